@@ -1,0 +1,1 @@
+"""The compiler: typed IR in, x86-64 machine code out. Needs only the standard library."""

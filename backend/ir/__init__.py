@@ -1,0 +1,1 @@
+"""The source language: types, operators, trees, their text form and their rules."""

@@ -1,0 +1,48 @@
+"""The small phrases that definitions, bodies and `run` lines have in common."""
+
+from backend.ir.errors import IRError, unknown
+from backend.ir.literals import parse_literal
+from backend.ir.tokens import RESERVED, Tokens
+from backend.ir.tree import Var
+from backend.ir.types import I64, TYPES, Type
+
+
+def read_type(tokens: Tokens) -> Type:
+    at = tokens.at
+    name = tokens.identifier("a type")
+    if name not in TYPES:
+        raise IRError(unknown("type", name, TYPES), at)
+    return TYPES[name]
+
+
+def read_declaration(tokens: Tokens) -> Var:
+    """`name: type`"""
+    at = tokens.at
+    name = tokens.identifier("a variable's name")
+    tokens.expect(":")
+    return Var(name, read_type(tokens), at)
+
+
+def is_literal(token: str) -> bool:
+    if token in RESERVED:
+        return token not in ("call", "let")
+    signed = token.startswith(("-", "+")) and token not in ("-", "+", "->")
+    return signed or token[:1].isdigit() or token.startswith("nan:")
+
+
+def read_literal(tokens: Tokens, type: Type) -> int:
+    at = tokens.at
+    if not is_literal(tokens.peek()):
+        raise tokens.expected(f"a literal of type {type}")
+    try:
+        return parse_literal(tokens.take(), type)
+    except IRError as error:
+        raise IRError(error.cause, at) from None
+
+
+def read_size(tokens: Tokens) -> int:
+    """`: BYTES`"""
+    tokens.expect(":")
+    if not tokens.peek()[:1].isdigit():
+        raise tokens.expected("a size in bytes")
+    return read_literal(tokens, I64)

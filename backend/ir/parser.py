@@ -1,0 +1,191 @@
+"""From text to a checked module."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from backend.ir.checker import check_module, count_error
+from backend.ir.errors import IRError, Position, unknown
+from backend.ir.floats import ANY_NAN
+from backend.ir.limits import MAX_FILE_BYTES, deep_recursion
+from backend.ir.module import (
+    ANY_ADDRESS,
+    Address,
+    Data,
+    Datum,
+    Function,
+    Module,
+    Returns,
+    Run,
+    Traps,
+)
+from backend.ir.parse_atoms import read_declaration, read_literal, read_size, read_type
+from backend.ir.parse_body import BodyParser
+from backend.ir.tokens import FILE_END, LINE_END, Tokens, is_identifier
+from backend.ir.types import I64, PTR, Type
+
+
+def read_source(path: Path) -> str:
+    """The text of an IR file, which is UTF-8 with any line ends and an optional byte-order mark."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            error = IRError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        else:
+            return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as problem:
+        lines = problem.object[: problem.start].split(b"\n")
+        at = Position(len(lines), len(lines[-1]) + 1)
+        error = IRError("this is not UTF-8 text; save the file as UTF-8", at)
+    except OSError as problem:
+        error = IRError(f"cannot read the file: {problem.strerror}")
+    raise error.locate(str(path), "")
+
+
+@deep_recursion()
+def parse(text: str, path: str = "<text>") -> Module:
+    """Parse and type-check a module. Raises `IRError`."""
+    try:
+        module = _read_module(Tokens(text))
+        check_module(module)
+    except IRError as error:
+        raise error.locate(path, text) from None
+    return module
+
+
+def parse_run(module: Module, function: str, args: Sequence[str]) -> Run:
+    """A run whose arguments are given one by one, as on a command line."""
+    if function not in module.functions:
+        raise IRError(unknown("function", function, module.functions))
+    params = module.functions[function].params
+    if len(args) != len(params):
+        raise count_error(repr(function), len(params), len(args))
+    values = []
+    for text, param in zip(args, params, strict=True):
+        try:
+            tokens = Tokens(text)
+            values.append(_read_datum(tokens, param.type))
+            _end_line(tokens)
+        except IRError as error:
+            raise IRError(f"argument {param.name!r}: {error.cause}") from None
+    run = Run(function, tuple(values))
+    check_module(module._replace(runs=(run,)))
+    return run
+
+
+def _read_module(tokens: Tokens) -> Module:
+    """Definitions come in any order, so bodies and runs wait until every header is known."""
+    data: dict[str, Data] = {}
+    headers: dict[str, Function] = {}
+    body_starts: list[int] = []
+    run_starts: list[int] = []
+
+    def new_name() -> str:
+        at = tokens.at
+        name = tokens.name("a name")
+        if name in data or name in headers:
+            raise IRError(f"{name!r} is defined twice", at)
+        return name
+
+    tokens.skip_line_ends()
+    while tokens.peek() != FILE_END:
+        at = tokens.at
+        if tokens.accept("data"):
+            name = new_name()
+            data[name] = _read_data(tokens, name, at)
+        elif tokens.accept("func"):
+            name = new_name()
+            headers[name] = _read_header(tokens, name, at)
+            body_starts.append(tokens.skip_braces())
+        elif tokens.peek() == "run":
+            run_starts.append(tokens.index)
+            tokens.index = tokens.texts.index(LINE_END, tokens.index)
+        elif is_identifier(tokens.peek()):
+            raise IRError(unknown("definition", tokens.peek(), ["data", "func", "run"]), at)
+        else:
+            raise tokens.expected("'data', 'func' or 'run'")
+        tokens.skip_line_ends()
+
+    functions = {}
+    for tokens.index, header in zip(body_starts, headers.values(), strict=True):
+        functions[header.name] = BodyParser(tokens, header, headers).parse()
+    runs = []
+    for tokens.index in run_starts:
+        runs.append(_read_run(tokens, functions))
+    return Module(data, functions, tuple(runs))
+
+
+def _end_line(tokens: Tokens) -> None:
+    if not tokens.accept(LINE_END):
+        raise tokens.expected("the end of the line")
+
+
+def _read_data(tokens: Tokens, name: str, at: Position) -> Data:
+    size = read_size(tokens)
+    initial = b""
+    if tokens.accept("="):
+        string_at = tokens.at
+        try:
+            initial = bytes.fromhex(tokens.string("a string of hex digits"))
+        except ValueError:
+            raise IRError("data is written as pairs of hex digits", string_at) from None
+    _end_line(tokens)
+    return Data(name, size, initial, at)
+
+
+def _read_header(tokens: Tokens, name: str, at: Position) -> Function:
+    params = tokens.parenthesized(lambda: read_declaration(tokens))
+    results = tokens.separated(lambda: read_type(tokens)) if tokens.accept("->") else []
+    return Function(name, tuple(params), tuple(results), (), at=at)
+
+
+def _read_run(tokens: Tokens, functions: Mapping[str, Function]) -> Run:
+    at = tokens.at
+    tokens.expect("run")
+    name_at = tokens.at
+    name = tokens.name("a function's name")
+    if name not in functions:
+        raise IRError(unknown("function", name, functions), name_at)
+    signature = functions[name].signature
+
+    def typed_as(types: Sequence[Type], what: str) -> Callable[[], Datum]:
+        remaining = iter(types)
+
+        def read() -> Datum:
+            type = next(remaining, None)
+            if type is None:
+                raise IRError(f"too many {what}: {name!r} has {len(types)}", tokens.at)
+            return _read_datum(tokens, type)
+
+        return read
+
+    args = tokens.parenthesized(typed_as(signature.params, "arguments"))
+    expected: Returns | Traps | None = None
+    if tokens.accept("=="):
+        expected = Returns(tuple(tokens.separated(typed_as(signature.results, "results"))))
+    elif tokens.accept("returns"):
+        expected = Returns(())
+    elif tokens.accept("traps"):
+        expected = Traps(tokens.identifier("a kind of trap"))
+    elif tokens.peek() != LINE_END:
+        raise tokens.expected("'==', 'returns', 'traps' or the end of the line")
+    _end_line(tokens)
+    return Run(name, tuple(args), expected, at)
+
+
+def _read_datum(tokens: Tokens, type: Type) -> Datum:
+    if type.is_float and tokens.accept("anynan"):
+        return ANY_NAN
+    if type is not PTR:
+        return read_literal(tokens, type)
+    if tokens.accept("anyptr"):
+        return ANY_ADDRESS
+    if tokens.accept("&"):
+        return Address(tokens.name("the name of data"), _read_displacement(tokens))
+    return read_literal(tokens, type) + _read_displacement(tokens)
+
+
+def _read_displacement(tokens: Tokens) -> int:
+    if tokens.accept("-"):
+        return -read_literal(tokens, I64) & I64.mask
+    if tokens.accept("+") or tokens.peek().startswith(("+", "-")):
+        return read_literal(tokens, I64)
+    return 0

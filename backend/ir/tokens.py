@@ -1,0 +1,157 @@
+"""The tokenizer, and a cursor over its tokens."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from backend.ir.errors import IRError, Position
+
+T = TypeVar("T")
+
+LINE_END = "\n"
+FILE_END = ""
+
+#: Words that begin an expression, and so cannot name a variable.
+RESERVED = frozenset({"true", "false", "null", "inf", "nan", "anynan", "anyptr", "call", "let"})
+
+_TOKEN = re.compile(
+    r"""
+      ;.*                                       # comment
+    | "(?:[^"\\]|\\.)*"                         # string
+    | [-+]?nan:0\w* | [-+](?:inf|nan)\b
+    | [-+]?\d(?:[eEpP][-+]|[\w.])*              # number
+    | \w[\w.]*                                  # name, or operator with its types
+    | -> | == | \S
+    """,
+    re.VERBOSE,
+)
+_IDENTIFIER = re.compile(r"[^\W\d]\w*")
+_OPENER = {")": "(", "]": "[", "}": "{"}
+
+
+def is_identifier(text: str) -> bool:
+    return _IDENTIFIER.fullmatch(text) is not None
+
+
+def quote_name(name: str) -> str:
+    """A function or data name as it is written."""
+    if is_identifier(name):
+        return name
+    return json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+class Tokens:
+    """`index` may be set freely: definitions come in any order, so the parser reads ahead."""
+
+    def __init__(self, text: str):
+        self.texts: list[str] = []
+        self.positions: list[Position] = []
+        #: From the index of each opening bracket to that of its partner.
+        self.closer: dict[int, int] = {}
+        self.index = 0
+        self._scan(text)
+
+    def _scan(self, text: str) -> None:
+        texts, positions = self.texts, self.positions
+        unclosed: list[int] = []
+        for number, line in enumerate(text.split("\n"), 1):
+            for match in _TOKEN.finditer(line):
+                token = match[0]
+                if token[0] == ";":
+                    break
+                at = Position(number, match.start() + 1)
+                if token in ("(", "[", "{"):
+                    unclosed.append(len(texts))
+                elif token in _OPENER:
+                    self._close(token, at, unclosed)
+                elif token == '"':
+                    raise IRError("this string is never closed", at)
+                texts.append(token)
+                positions.append(at)
+            if not unclosed or texts[unclosed[-1]] == "{":
+                texts.append(LINE_END)
+                positions.append(Position(number, len(line.rstrip()) + 1))
+        if unclosed:
+            raise IRError(f"this {texts[unclosed[-1]]!r} is never closed", positions[unclosed[-1]])
+        texts += [FILE_END, FILE_END]
+        positions += [positions[-1], positions[-1]]
+
+    def _close(self, token: str, at: Position, unclosed: list[int]) -> None:
+        if not unclosed:
+            raise IRError(f"this {token!r} closes nothing", at)
+        opener = unclosed.pop()
+        if self.texts[opener] != _OPENER[token]:
+            cause = f"this {self.texts[opener]!r} is not closed before the {token!r}"
+            raise IRError(f"{cause} on line {at.line}", self.positions[opener])
+        self.closer[opener] = len(self.texts)
+
+    @property
+    def at(self) -> Position:
+        return self.positions[self.index]
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.texts[self.index + ahead]
+
+    def take(self) -> str:
+        self.index += 1
+        return self.texts[self.index - 1]
+
+    def accept(self, token: str) -> bool:
+        if self.texts[self.index] != token:
+            return False
+        self.index += 1
+        return True
+
+    def expect(self, token: str) -> None:
+        if not self.accept(token):
+            raise self.expected(repr(token))
+
+    def expected(self, what: str) -> IRError:
+        ends = {LINE_END: "the end of the line", FILE_END: "the end of the file"}
+        found = ends.get(self.peek(), repr(self.peek()[:40]))
+        return IRError(f"expected {what}, found {found}", self.at)
+
+    def skip_line_ends(self) -> None:
+        while self.texts[self.index] == LINE_END:
+            self.index += 1
+
+    def skip_braces(self) -> int:
+        """Step over `{ ... }`, and return the index of its `{`."""
+        self.skip_line_ends()
+        opener = self.index
+        self.expect("{")
+        self.index = self.closer[opener] + 1
+        return opener
+
+    def identifier(self, what: str) -> str:
+        if not is_identifier(self.peek()):
+            raise self.expected(what)
+        return self.take()
+
+    def string(self, what: str) -> str:
+        if not self.peek().startswith('"'):
+            raise self.expected(what)
+        at = self.at
+        try:
+            text: str = json.loads(self.take(), strict=False)
+        except ValueError:
+            raise IRError("bad escape in this string; write \\\\ for a backslash", at) from None
+        return text
+
+    def name(self, what: str) -> str:
+        return self.string(what) if self.peek().startswith('"') else self.identifier(what)
+
+    def separated(self, item: Callable[[], T]) -> list[T]:
+        """One or more items, with commas between."""
+        items = [item()]
+        while self.accept(","):
+            items.append(item())
+        return items
+
+    def parenthesized(self, item: Callable[[], T]) -> list[T]:
+        self.expect("(")
+        items = [] if self.peek() == ")" else self.separated(item)
+        if not self.accept(")"):
+            raise self.expected("',' or ')'")
+        return items

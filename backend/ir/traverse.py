@@ -1,0 +1,87 @@
+"""Traversals that work on every kind of node."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from backend.ir.limits import deep_recursion
+from backend.ir.module import Function, Module
+from backend.ir.tree import Apply, Assign, Body, Call, Catch, Expr, Label, Node, Stmt, Var
+
+
+def walk(roots: Iterable[Node]) -> Iterator[Node]:
+    """Every node under `roots`, each before its operands, and operands before blocks."""
+    pending = list(roots)[::-1]
+    while pending:
+        node = pending.pop()
+        yield node
+        if node.blocks:
+            for block in reversed(node.blocks):
+                pending += block[::-1]
+        pending += node.args[::-1]
+
+
+def walk_module(module: Module) -> Iterator[Node]:
+    return walk([stmt for function in module.functions.values() for stmt in function.body])
+
+
+def is_op(node: Node) -> bool:
+    """Sizes count operator applications and statements, but not labels."""
+    return isinstance(node, (Apply, Stmt)) and not isinstance(node, Label)
+
+
+def count_ops(module: Module) -> int:
+    return sum(map(is_op, walk_module(module)))
+
+
+def assigned_by(node: Node) -> tuple[Var, ...]:
+    """The variables that a node itself writes."""
+    if isinstance(node, (Assign, Call)):
+        return node.targets
+    if isinstance(node, Catch):
+        return tuple(param for handler in node.handlers for param in handler.params)
+    return ()
+
+
+def variables(function: Function) -> dict[str, Var]:
+    """Parameters, then locals in order of first mention."""
+    found = {param.name: param for param in function.params}
+    for node in walk(function.body):
+        if isinstance(node, Var):
+            found.setdefault(node.name, node)
+        elif isinstance(node, Stmt):
+            for target in assigned_by(node):
+                found.setdefault(target.name, target)
+    return found
+
+
+#: Gives an expression's replacement, or the statements that stand in for a statement.
+Rewrite = Callable[[Node], Node | Body]
+
+
+@deep_recursion()
+def rewrite(body: Body, change: Rewrite) -> Body:
+    """Apply `change` to every node, children first. Untouched subtrees stay the same objects."""
+
+    def rebuilt(node: Node) -> Node:
+        args = tuple([expression(arg) for arg in node.args])
+        blocks = tuple([statements(block) for block in node.blocks])
+        if args == node.args and blocks == node.blocks:
+            return node
+        return node.replace(args=args, blocks=blocks)
+
+    def expression(node: Expr) -> Expr:
+        changed = change(rebuilt(node))
+        assert isinstance(changed, Expr)
+        return changed
+
+    def statements(block: Body) -> Body:
+        result: list[Stmt] = []
+        for stmt in block:
+            changed = change(rebuilt(stmt))
+            if isinstance(changed, tuple):
+                result += changed
+            else:
+                assert isinstance(changed, Stmt)
+                result.append(changed)
+        return tuple(result)
+
+    return statements(body)
