@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from backend.ir import floats, tree
-from backend.ir.checker import check_module, count_error
-from backend.ir.errors import IRError, unknown
+from backend.ir.checker import check_module
+from backend.ir.errors import IRError, count_error, unknown
 from backend.ir.literals import fit_integer, parse_literal
 from backend.ir.module import Data, Function, Module, Returns, Run, StackSlot, Traps
 from backend.ir.operators import OPS

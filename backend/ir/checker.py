@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from backend.ir import tree
-from backend.ir.errors import NOWHERE, IRError, Position, unknown
+from backend.ir.errors import IRError, Position, count_error, unknown
 from backend.ir.floats import ANY_NAN
 from backend.ir.limits import MAX_DATA_BYTES, MAX_SLOT_BYTES, deep_recursion
 from backend.ir.module import ANY_ADDRESS, Address, Datum, Function, Module, Returns, Run
@@ -35,10 +35,6 @@ def check_module(module: Module) -> None:
         _FunctionChecker(module, function).check()
     for run in module.runs:
         _check_run(module, run)
-
-
-def count_error(what: str, wanted: int, given: int, at: Position = NOWHERE) -> IRError:
-    return IRError(f"{what} takes {wanted} value{'' if wanted == 1 else 's'}, not {given}", at)
 
 
 def _check_symbol(name: str, at: Position) -> None:

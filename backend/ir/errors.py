@@ -53,3 +53,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(name.lower(), by_folded_name, n=1)
     hint = f"; did you mean {by_folded_name[nearest[0]]!r}?" if nearest else ""
     return f"unknown {what} {name!r}{hint}"
+
+
+def count_error(what: str, wanted: int, given: int, at: Position = NOWHERE) -> IRError:
+    return IRError(f"{what} takes {wanted} value{'' if wanted == 1 else 's'}, not {given}", at)

@@ -7,14 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
 
 from backend.ir import tree
-from backend.ir.errors import IRError, Position, unknown
+from backend.ir.errors import IRError, Position, count_error, unknown
 from backend.ir.limits import MAX_NESTING
 from backend.ir.module import Function, StackSlot
 from backend.ir.operators import OPS
 from backend.ir.parse_atoms import is_literal, read_declaration, read_literal, read_size
 from backend.ir.tokens import LINE_END, Tokens, is_identifier
 from backend.ir.tree import Body, Expr, Handler, Stmt, Var
-from backend.ir.types import CC, I64, TYPES, Type
+from backend.ir.types import CC, I64, PTR, TYPES, Type
 
 
 class BodyParser:
@@ -39,13 +39,12 @@ class BodyParser:
         texts, start = tokens.texts, tokens.index
         declared = list(self._header.params)
         for index in range(start, tokens.closer[start]):
-            if texts[index] == "var" and texts[index + 2] == ":" and texts[index + 1] != LINE_END:
-                if is_identifier(texts[index + 1]):
-                    tokens.index = index + 1
+            opening = texts[index], texts[index + 2]
+            if opening in (("var", ":"), ("with", "(")) and is_identifier(texts[index + 1]):
+                tokens.index = index + 1
+                if texts[index] == "var":
                     declared.append(read_declaration(tokens))
-            elif texts[index] == "with" and texts[index + 2] == "(":
-                if is_identifier(texts[index + 1]):
-                    tokens.index = index + 1
+                else:
                     declared += self._handler().params
         for variable in declared:
             if variable.name in self._variables:
@@ -229,11 +228,11 @@ class BodyParser:
     def _pair(self, name: str, types: Sequence[Type], at: Position) -> list[Expr]:
         operands = self._operands(types)
         if len(operands) != 2:
-            raise IRError(f"{name} takes 2 values, not {len(operands)}", at)
+            raise count_error(name, 2, len(operands), at)
         return operands
 
     def _store(self, type: Type, at: Position) -> Stmt:
-        pointer, value = self._pair(f"store.{type}", (TYPES["ptr"], type), at)
+        pointer, value = self._pair(f"store.{type}", (PTR, type), at)
         return tree.Store(type, pointer, value, at)
 
     def _checkbound(self, type: Type, at: Position) -> Stmt:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from backend.ir.checker import check_module, count_error
-from backend.ir.errors import IRError, Position, unknown
+from backend.ir.checker import check_module
+from backend.ir.errors import IRError, Position, count_error, unknown
 from backend.ir.floats import ANY_NAN
 from backend.ir.limits import MAX_FILE_BYTES, deep_recursion
 from backend.ir.module import (

@@ -1,0 +1,1 @@
+"""Control-flow graphs over any instruction type, and what can be learnt from their shape."""

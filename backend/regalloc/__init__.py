@@ -1,0 +1,1 @@
+"""Register allocation. It knows instructions only through `InsnProperties`."""

@@ -1,0 +1,41 @@
+"""What a user, or a campaign, can choose about a compilation."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from backend.ir.errors import unknown
+
+LEVELS = (0, 2)
+ALLOCATORS = ("linear",)
+REGISTER_LIMITS = range(4, 17)
+
+
+class Settings(NamedTuple):
+    level: int = 2
+    allocator: str = "linear"
+    #: The most registers of each bank that the allocator may hand out.
+    registers: int = REGISTER_LIMITS[-1]
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={value}" for name, value in self._asdict().items())
+
+    @classmethod
+    def parse(cls, text: str) -> "Settings":
+        """The reverse of `str`. Settings that are left out keep their defaults."""
+        settings = cls()
+        for word in text.split():
+            name, _, spelling = word.partition("=")
+            if name not in _CHOICES:
+                raise ValueError(unknown("setting", name, _CHOICES))
+            choices = {str(choice): choice for choice in _CHOICES[name]}
+            if spelling not in choices:
+                raise ValueError(f"{name} must be one of {', '.join(choices)}, not {spelling!r}")
+            settings = settings._replace(**{name: choices[spelling]})
+        return settings
+
+
+_CHOICES: dict[str, Sequence[Any]] = {
+    "level": LEVELS,
+    "allocator": ALLOCATORS,
+    "registers": REGISTER_LIMITS,
+}

@@ -1,0 +1,1 @@
+"""The SSA form: its construction from trees, and the passes over it."""

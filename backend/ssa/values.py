@@ -1,0 +1,177 @@
+"""SSA values. An instruction and its result are one object.
+
+Constants and addresses belong to no block: they are valid everywhere, and selection makes them
+where they are needed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from backend.cfg.graph import Block, Graph
+from backend.ir.literals import format_literal
+from backend.ir.module import Function, StackSlot
+from backend.ir.operators import Op
+from backend.ir.tokens import quote_name
+from backend.ir.types import Type
+
+
+class Opcode:
+    """An instruction that is not an operator of the source language."""
+
+    __slots__ = ("name", "text", "has_effect")
+
+    def __init__(self, name: str, *, has_effect: bool = True):
+        self.name = self.text = name
+        self.has_effect = has_effect
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+# The comments give the arguments, then the `detail`.
+CONST = Opcode("const", has_effect=False)  # -; the bit pattern
+SYMBOL = Opcode("symbol", has_effect=False)  # -; the name of a data object
+SLOT = Opcode("slot", has_effect=False)  # -; a StackSlot
+PARAM = Opcode("param", has_effect=False)  # a block's parameter; the entry's are the function's
+ENTRY = Opcode("entry")  # receives the function's arguments
+CLEAR = Opcode("clear")  # -; the StackSlot to fill with zeros
+STORE = Opcode("store")  # pointer, value
+CALL = Opcode("call")  # arguments; a CallSite
+RESULT = Opcode("result", has_effect=False)  # the call; which of its results
+CHECKBOUND = Opcode("checkbound")  # index, limit
+
+# Each block ends with one of these.
+JUMP = Opcode("jump")
+BRANCH = Opcode("branch")  # condition
+SWITCH = Opcode("switch")  # index; the case values of each successor but the last, the default
+RETURN = Opcode("return")  # results
+TRAP = Opcode("trap")  # -; the kind
+
+_FLOATING = frozenset({CONST, SYMBOL, SLOT})
+
+
+class Value:
+    __slots__ = ("id", "op", "type", "args", "detail", "line")
+
+    def __init__(
+        self, id: int, op: Op | Opcode, type: Type | None, args: list[Value], detail: Any, line: int
+    ):
+        self.id = id
+        self.op = op
+        #: None for an instruction that has no result.
+        self.type = type
+        self.args = args
+        self.detail = detail
+        self.line = line
+
+    @property
+    def result_type(self) -> Type:
+        assert self.type is not None
+        return self.type
+
+    @property
+    def is_floating(self) -> bool:
+        """Whether it is a constant or an address, which belongs to no block."""
+        return self.op in _FLOATING
+
+    @property
+    def has_effect(self) -> bool:
+        """Whether it must run even when nothing uses its result."""
+        return self.op.has_effect if isinstance(self.op, Opcode) else bool(self.op.traps)
+
+    def __repr__(self) -> str:
+        if self.op is CONST:
+            return format_literal(self.detail, self.result_type)
+        if self.op is SYMBOL:
+            return f"&{quote_name(self.detail)}"
+        if self.op is SLOT:
+            return f"&{self.detail.name}"
+        return f"%{self.id}"
+
+
+class CallSite:
+    __slots__ = ("callee", "results")
+
+    def __init__(self, callee: str, results: Sequence[Type]):
+        self.callee = callee
+        self.results = tuple(results)
+
+    def __repr__(self) -> str:
+        return quote_name(self.callee)
+
+
+class SsaFunction:
+    def __init__(self, source: Function):
+        self.name = source.name
+        self.signature = source.signature
+        self.slots: list[StackSlot] = list(source.slots)
+        self.graph: Graph[Value] = Graph()
+        #: Above every value id.
+        self.id_limit = 0
+        self._floating: dict[tuple[Opcode, Type, object], Value] = {}
+
+    def new_value(
+        self,
+        op: Op | Opcode,
+        type: Type | None,
+        args: list[Value],
+        detail: Any = None,
+        line: int = 0,
+    ) -> Value:
+        self.id_limit += 1
+        return Value(self.id_limit - 1, op, type, args, detail, line)
+
+    def floating(self, op: Opcode, type: Type, detail: object) -> Value:
+        """The one value for this constant or address."""
+        key = op, type, detail
+        value = self._floating.get(key)
+        if value is None:
+            value = self._floating[key] = self.new_value(op, type, [], detail)
+        return value
+
+    def const(self, type: Type, bits: int) -> Value:
+        return self.floating(CONST, type, bits)
+
+    def operand_lists(self) -> Iterator[list[Value]]:
+        """The arguments of every instruction and every edge."""
+        for block in self.graph.blocks:
+            for insn in block.insns:
+                yield insn.args
+            for edge in block.succs:
+                yield edge.args
+
+    def substitute(self, replacements: dict[Value, Value]) -> None:
+        """Make every use of a key use its replacement, which may itself have been replaced."""
+        if not replacements:
+            return
+        for args in self.operand_lists():
+            for index, arg in enumerate(args):
+                if arg in replacements:
+                    args[index] = final_value(arg, replacements)
+
+
+SsaBlock = Block[Value]
+
+
+def final_value(value: Value, replacements: dict[Value, Value]) -> Value:
+    """Follow a chain of replacements to its end, and shorten it for the next time."""
+    end = value
+    while end in replacements:
+        end = replacements[end]
+    while value is not end:
+        replacements[value], value = end, replacements[value]
+    return end
+
+
+def format_value(value: Value) -> str:
+    words = [] if value.type is None else [f"{value!r}: {value.type} ="]
+    words.append(value.op.text)
+    if isinstance(value.detail, StackSlot):
+        words.append(value.detail.name)
+    elif value.detail is not None:
+        words.append(str(value.detail))
+    if value.args:
+        words.append(", ".join(map(repr, value.args)))
+    return " ".join(words)

@@ -1,0 +1,79 @@
+"""From machine functions to one object, with each jump as short as it can be."""
+
+from collections.abc import Iterable
+from itertools import accumulate
+
+from backend.x86 import forms as f
+from backend.x86.encoder import encode
+from backend.x86.function import MachineFunction, TrapSite
+from backend.x86.insn import Insn, Label
+from backend.x86.linearize import linearize
+from backend.x86.object import CodeObject, Listed
+
+_SHORT_JUMP_BYTES = 2
+
+
+def assemble(functions: Iterable[MachineFunction]) -> CodeObject:
+    result = CodeObject()
+    trap_numbers: dict[TrapSite, int] = {}
+    for function in functions:
+        result.functions[function.name] = len(result.code)
+        append_code(result, linearize(function, trap_numbers))
+    result.traps = list(trap_numbers)
+    return result
+
+
+def append_code(result: CodeObject, items: list[Insn | Label]) -> None:
+    """Encode a sequence whose jumps all lead to its own labels."""
+    encoded = {}
+    sizes = []
+    jumps: dict[int, Insn] = {}
+    label_index = {}
+    for index, item in enumerate(items):
+        if isinstance(item, Label):
+            label_index[item] = index
+            sizes.append(0)
+        elif item.form in f.SHORT_JUMP and isinstance(item.operands[0], Label):
+            jumps[index] = item
+            sizes.append(_SHORT_JUMP_BYTES)
+        else:
+            encoded[index] = encode(item)
+            sizes.append(len(encoded[index][0]))
+
+    offsets = _relax(jumps, label_index, sizes, len(result.code))
+    for label, index in label_index.items():
+        label.offset = offsets[index]
+
+    for index, item in enumerate(items):
+        if isinstance(item, Label):
+            result.listing.append(Listed(offsets[index], 0, item))
+            continue
+        if index in jumps:
+            form = f.SHORT_JUMP[item.form] if sizes[index] == _SHORT_JUMP_BYTES else item.form
+            item = Insn(form, item.operands, item.line)
+            encoded[index] = encode(Insn(form, [item.operands[0].offset - offsets[index + 1]]))
+        code, relocation = encoded[index]
+        if relocation is not None:
+            result.relocations.append(
+                relocation._replace(offset=offsets[index] + relocation.offset)
+            )
+        result.listing.append(Listed(offsets[index], len(code), item))
+        result.code += code
+
+
+def _relax(
+    jumps: dict[int, Insn], label_index: dict[Label, int], sizes: list[int], start: int
+) -> list[int]:
+    """Lengthen jumps until all reach, and return every item's offset. Jumps only grow."""
+    short = dict(jumps)
+    while True:
+        offsets = list(accumulate(sizes, initial=start))
+        too_far = [
+            index
+            for index, jump in short.items()
+            if not -128 <= offsets[label_index[jump.operands[0]]] - offsets[index + 1] < 128
+        ]
+        if not too_far:
+            return offsets
+        for index in too_far:
+            sizes[index] = len(short.pop(index).form.opcode) + 4

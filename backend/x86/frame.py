@@ -1,0 +1,47 @@
+"""Stack frames. From high addresses to low:
+
+    incoming arguments | return address | saved registers | slots | outgoing arguments
+
+rsp is constant between prologue and epilogue, and a multiple of 16 if the function calls.
+"""
+
+from backend.cfg.properties import Reg
+from backend.x86 import forms as f
+from backend.x86.function import MachineFunction
+from backend.x86.insn import Insn
+from backend.x86.properties import PROPERTIES
+from backend.x86.registers import CALLEE_SAVED, RSP
+
+
+def round_up(size: int, alignment: int) -> int:
+    return -(-size // alignment) * alignment
+
+
+def build_frame(function: MachineFunction) -> None:
+    """Give every slot its offset, and add the prologue and epilogues. Requires allocation."""
+    blocks = function.graph.blocks
+    written: set[Reg] = set()
+    makes_calls = False
+    for block in blocks:
+        for insn in block.insns:
+            written.update(PROPERTIES.defs(insn))
+            makes_calls |= insn.form is f.CALL
+    saved = [reg for reg in CALLEE_SAVED if reg in written]
+
+    size = function.outgoing.size
+    # Small slots go first, where a one-byte displacement reaches them.
+    for slot in sorted(function.slots, key=lambda slot: slot.size):
+        slot.offset = size
+        size += round_up(slot.size, 8)
+    pushed = 8 + 8 * len(saved)
+    if makes_calls:
+        size = round_up(size + pushed, 16) - pushed
+    function.incoming.offset = size + pushed
+
+    def adjust(direction: f.Alu) -> list[Insn]:
+        return [Insn(direction.with_immediate(64, size), [RSP, size])] if size else []
+
+    blocks[0].insns[:0] = [*(Insn(f.PUSH, [reg]) for reg in saved), *adjust(f.SUB)]
+    for block in blocks:
+        if block.insns[-1].form is f.RET:
+            block.insns[-1:-1] = [*adjust(f.ADD), *(Insn(f.POP, [reg]) for reg in saved[::-1])]

@@ -1,0 +1,122 @@
+"""Machine instructions, and the description of their forms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from backend.cfg.properties import Reg, Slot
+
+
+class Label:
+    """A place in a function's code."""
+
+    __slots__ = ("name", "offset")
+
+    def __init__(self, name: str = ""):
+        self.name = name
+        #: From the start of the module's code, once it is assembled.
+        self.offset = 0
+
+
+class Mem(NamedTuple):
+    """`[base + index * scale + anchor + displacement]`
+
+    A slot as the anchor goes with rsp as the base. A symbol goes with no base and no index, and is
+    addressed relative to rip.
+    """
+
+    base: Reg | None
+    displacement: int = 0
+    anchor: Slot | str | None = None
+    index_reg: Reg | None = None
+    scale: int = 1
+
+
+class Field(IntEnum):
+    """Where an operand goes in the encoding."""
+
+    REG = 0  # ModRM.reg
+    RM = 1  # ModRM.rm, as a register
+    MEM = 2  # ModRM.rm, as an address
+    OPCODE = 3  # the low bits of the last opcode byte
+    IMPLIED = 4  # a register that the opcode fixes, such as cl
+    IMM = 5
+    TARGET = 6  # a Label or a symbol, relative to the next instruction
+
+
+class Operand(NamedTuple):
+    field: Field
+    #: The width that is accessed or encoded. 0 stands for the form's width, 128 for an xmm name.
+    bits: int = 0
+    reads: bool = False
+    writes: bool = False
+
+
+class Form:
+    """One encoding of one instruction. Def/use, encoder and listing all read this row."""
+
+    __slots__ = (
+        "name", "mnemonic", "width", "operands", "prefix", "wide", "opcode", "digit",
+        "fixed_reads", "fixed_writes",
+        "read_at", "written_at", "registers_at", "memory_at", "is_move",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        mnemonic: str,
+        width: int,
+        operands: Sequence[Operand],
+        *,
+        opcode: bytes,
+        prefix: bytes = b"",
+        wide: bool = False,
+        digit: int | None = None,
+        fixed_reads: tuple[Reg, ...] = (),
+        fixed_writes: tuple[Reg, ...] = (),
+    ):
+        self.mnemonic = mnemonic
+        self.width = width
+        self.operands = tuple(each._replace(bits=each.bits or width) for each in operands)
+        self.name = " ".join([mnemonic, *map(_operand_kind, self.operands)])
+        self.prefix = prefix
+        self.wide = wide  # REX.W
+        self.opcode = opcode
+        self.digit = digit  # the opcode's extension in ModRM.reg
+        self.fixed_reads = fixed_reads
+        self.fixed_writes = fixed_writes
+        self.is_move = False
+
+        registers = [at for at, each in enumerate(operands) if each.field in _REGISTER_FIELDS]
+        self.registers_at = tuple(registers)
+        self.read_at = tuple(at for at in registers if operands[at].reads)
+        self.written_at = tuple(at for at in registers if operands[at].writes)
+        memory = [at for at, each in enumerate(operands) if each.field is Field.MEM]
+        self.memory_at = memory[0] if memory else None
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+_REGISTER_FIELDS = (Field.REG, Field.RM, Field.OPCODE, Field.IMPLIED)
+_KINDS = {Field.MEM: "m", Field.IMM: "imm", Field.TARGET: "rel", Field.IMPLIED: "fixed"}
+
+
+def _operand_kind(operand: Operand) -> str:
+    if operand.bits == 128 and operand.field is not Field.MEM:
+        return "xmm"
+    return f"{_KINDS.get(operand.field, 'r')}{operand.bits}"
+
+
+class Insn:
+    """Each operand is a register, a `Mem`, a signed immediate or a target, as its form says."""
+
+    __slots__ = ("form", "operands", "also_reads", "line")
+
+    def __init__(self, form: Form, operands: list[Any], line: int = 0):
+        self.form = form
+        self.operands = operands
+        #: The argument registers of a call, or the result registers of a return.
+        self.also_reads: Sequence[Reg] = ()
+        self.line = line

@@ -1,0 +1,69 @@
+"""`InsnProperties` for x86-64, read off the forms."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from backend.cfg.properties import Location, Reg, RegClass, Slot
+from backend.x86 import forms as f
+from backend.x86.insn import Insn, Mem
+from backend.x86.registers import FIRST_VIRTUAL, GENERAL_BANK, RSP
+
+
+def slot_address(slot: Slot, displacement: int = 0) -> Mem:
+    return Mem(RSP, displacement, slot)
+
+
+class X86Properties:
+    """rsp is left out of all uses and definitions: only the frame code changes it."""
+
+    first_virtual = FIRST_VIRTUAL
+
+    def uses(self, insn: Insn) -> Sequence[Reg]:
+        form, operands = insn.form, insn.operands
+        regs = [operands[at] for at in form.read_at]
+        if form.memory_at is not None:
+            address = operands[form.memory_at]
+            if address.base is not None and address.base != RSP:
+                regs.append(address.base)
+            if address.index_reg is not None:
+                regs.append(address.index_reg)
+        regs += form.fixed_reads
+        regs += insn.also_reads
+        return regs
+
+    def defs(self, insn: Insn) -> Sequence[Reg]:
+        form = insn.form
+        if form.written_at:
+            return (insn.operands[form.written_at[0]],)
+        return form.fixed_writes
+
+    def as_move(self, insn: Insn) -> tuple[Reg, Reg] | None:
+        if insn.form.is_move:
+            return insn.operands[0], insn.operands[1]
+        return None
+
+    def rename(self, insn: Insn, assignment: Sequence[Any]) -> None:
+        form, operands = insn.form, insn.operands
+        for at in form.registers_at:
+            operands[at] = assignment[operands[at]]
+        if form.memory_at is not None:
+            base, displacement, anchor, index, scale = operands[form.memory_at]
+            base = None if base is None else assignment[base]
+            index = None if index is None else assignment[index]
+            operands[form.memory_at] = Mem(base, displacement, anchor, index, scale)
+
+    def move(self, destination: Location, source: Location, kind: RegClass) -> Insn:
+        general = kind.bank == GENERAL_BANK
+        if isinstance(destination, Slot):
+            store = f.MOV_MR[64] if general else f.MOVS_MX[64]
+            return Insn(store, [slot_address(destination), source])
+        if isinstance(source, Slot):
+            load = f.MOV_RM[64] if general else f.MOVS_XM[64]
+            return Insn(load, [destination, slot_address(source)])
+        return Insn(f.MOV_RR[64] if general else f.MOVAPS_XX, [destination, source])
+
+    def jump(self) -> Insn:
+        return Insn(f.JMP, [])
+
+
+PROPERTIES = X86Properties()

@@ -1,0 +1,52 @@
+"""The machine's registers. The low four bits of each number are its encoding."""
+
+from backend.cfg.properties import Reg, RegClass
+from backend.ir.types import Type
+
+RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 = range(16)
+XMM = tuple(range(16, 32))
+FIRST_VIRTUAL = 32
+
+GENERAL_BANK, SSE_BANK = range(2)
+WORD = RegClass(GENERAL_BANK, 8)
+SCALAR = RegClass(SSE_BANK, 8)
+FIXED_CLASSES = [WORD] * 16 + [SCALAR] * 16
+
+CALLEE_SAVED = (RBX, RBP, R12, R13, R14, R15)
+CALLER_SAVED = (RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, *XMM)
+
+# The best come first. The first three are never fixed by an instruction that also needs a free
+# register, so any prefix of at least that length can compile every program.
+_GENERAL_ORDER = (RSI, RDI, R8, RAX, RCX, RDX, R9, R10, R11, *CALLEE_SAVED)
+
+
+def usable_registers(limit: int) -> tuple[tuple[Reg, ...], ...]:
+    """For each bank, the registers to allocate, at most `limit` of them."""
+    general = _GENERAL_ORDER[:limit]
+    if limit < len(_GENERAL_ORDER):
+        # Keep one that survives calls, so that a short list still exercises both kinds.
+        general = (*general[:-1], CALLEE_SAVED[limit % len(CALLEE_SAVED)])
+    return tuple(dict.fromkeys(general)), XMM[:limit]
+
+
+def class_of(type: Type) -> RegClass:
+    return SCALAR if type.is_float else WORD
+
+
+_LEGACY = ("ax", "cx", "dx", "bx", "sp", "bp", "si", "di")
+_NUMBERED = [f"r{number}" for number in range(8, 16)]
+_NAMES = {
+    8: ["al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil", *(name + "b" for name in _NUMBERED)],
+    16: [*_LEGACY, *(name + "w" for name in _NUMBERED)],
+    32: [*("e" + name for name in _LEGACY), *(name + "d" for name in _NUMBERED)],
+    64: [*("r" + name for name in _LEGACY), *_NUMBERED],
+}
+_VIRTUAL_SUFFIX = {8: "b", 16: "w", 32: "d"}
+
+
+def register_name(reg: Reg, bits: int = 64) -> str:
+    if reg >= FIRST_VIRTUAL:
+        return f"v{reg}{_VIRTUAL_SUFFIX.get(bits, '')}"
+    if reg >= XMM[0]:
+        return f"xmm{reg - XMM[0]}"
+    return _NAMES[bits][reg]

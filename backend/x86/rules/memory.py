@@ -1,0 +1,90 @@
+"""Addresses, loads and stores."""
+
+from backend.cfg.properties import Reg
+from backend.ir.operators import OPS
+from backend.ir.types import Type
+from backend.ssa import values as ssa
+from backend.ssa.values import Value
+from backend.x86 import forms as f
+from backend.x86.forms import Cond
+from backend.x86.frame import round_up
+from backend.x86.insn import Label, Mem
+from backend.x86.properties import slot_address
+from backend.x86.selector import Selector, immediate, rule
+
+_OFFSET = OPS["offset.ptr"]
+# A displacement must still fit in 32 bits when a symbol's distance or a slot's offset is added.
+_MAX_DISPLACEMENT = 1 << 27
+_MAX_UNROLLED_CLEAR = 64
+
+
+def address(s: Selector, pointer: Value) -> Mem:
+    """The addressing mode that does the most of a pointer's arithmetic."""
+    displacement = 0
+    index: Value | None = None
+    while pointer.op is _OFFSET:
+        base, distance = pointer.args
+        step = immediate(distance)
+        if step is not None and abs(displacement + step) < _MAX_DISPLACEMENT:
+            displacement += step
+        elif index is None:
+            index = distance
+        else:
+            break
+        pointer = base
+        if not s.can_fold(pointer):
+            break
+
+    index_reg = None if index is None else s.reg(index)
+    if pointer.op is ssa.SLOT:
+        return slot_address(s.slots[pointer.detail], displacement)._replace(index_reg=index_reg)
+    if pointer.op is ssa.SYMBOL and index is None:
+        return Mem(None, displacement, pointer.detail)
+    return Mem(s.reg(pointer), displacement, None, index_reg)
+
+
+def load_into(s: Selector, destination: Reg, type: Type, source: Mem) -> None:
+    forms = f.MOVS_XM if type.is_float else f.MOVZX_RM
+    s.emit(forms[8 * type.size], destination, source)
+
+
+def store_value(s: Selector, destination: Mem, value: Value) -> None:
+    type = value.result_type
+    number = immediate(value)
+    if number is not None:
+        s.emit(f.MOV_MI[8 * type.size], destination, number)
+    else:
+        forms = f.MOVS_MX if type.is_float else f.MOV_MR
+        s.emit(forms[8 * type.size], destination, s.reg(value))
+
+
+@rule("offset")
+def pointer_arithmetic(s: Selector, v: Value) -> None:
+    s.emit(f.LEA, s.reg(v), address(s, v))
+
+
+@rule("load")
+def load(s: Selector, v: Value) -> None:
+    load_into(s, s.reg(v), v.result_type, address(s, v.args[0]))
+
+
+@rule(ssa.STORE)
+def store(s: Selector, v: Value) -> None:
+    store_value(s, address(s, v.args[0]), v.args[1])
+
+
+@rule(ssa.CLEAR, when=lambda s, v: v.detail.size <= _MAX_UNROLLED_CLEAR)
+def clear_small_slot(s: Selector, v: Value) -> None:
+    for offset in range(0, v.detail.size, 8):
+        s.emit(f.MOV_MI[64], slot_address(s.slots[v.detail], offset), 0)
+
+
+@rule(ssa.CLEAR)
+def clear_large_slot(s: Selector, v: Value) -> None:
+    """Downwards, so that a slot larger than the stack's guard page cannot step over it."""
+    again = Label()
+    remaining = s.integer(round_up(v.detail.size, 8))
+    s.place(again)
+    s.emit(f.MOV_MI[64], slot_address(s.slots[v.detail], -8)._replace(index_reg=remaining), 0)
+    s.alu_immediate(f.SUB, 64, remaining, 8)
+    s.jump(again, Cond.NE)
