@@ -1,0 +1,1 @@
+"""Ways to learn what a program does. Each gives an `Outcome`."""

@@ -1,0 +1,130 @@
+"""Long-lived child processes that answer requests, and the CPU time that they use.
+
+Run as a program, this module is the child: it builds a handler and serves until its parent goes.
+"""
+
+import importlib
+import os
+import resource
+import signal
+import socket
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from oracles.errors import HarnessError
+
+_GRACE_SECONDS = 5
+_running: set["Child"] = set()
+
+
+def cpu_seconds() -> float:
+    """This process's CPU time with its descendants', the running ones as of their last answer."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    ended = sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    return ended + sum(child.cpu_seconds for child in _running)
+
+
+class ChildDied(Exception):
+    pass
+
+
+class Child:
+    """A process that starts on the first request, and again after it has died.
+
+    `service` is "module:name" of a context manager that takes `args` and yields the handler.
+    """
+
+    def __init__(self, service: str, *args: object):
+        self._greeting = service, args
+        self._process: subprocess.Popen[bytes] | None = None
+        self.connection: Connection
+        self.cpu_seconds = 0.0
+
+    def _start(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                # The child must import the very packages that this process did.
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            )
+        self.connection = Connection(ours.detach())
+        self.cpu_seconds = 0.0
+        _running.add(self)
+        with suppress(OSError):
+            self.connection.send(self._greeting)
+
+    def send(self, request: object) -> None:
+        if self._process is None:
+            self._start()
+        # If the child is dead, `receive` will say so.
+        with suppress(OSError):
+            self.connection.send(request)
+
+    def receive(self) -> Any:
+        try:
+            answer, self.cpu_seconds = self.connection.recv()
+        except (EOFError, OSError):
+            status = self.close()
+            cause = signal.strsignal(-status) if status < 0 else f"status {status}"
+            raise ChildDied(cause) from None
+        if isinstance(answer, HarnessError):
+            raise answer
+        return answer
+
+    def ask(self, request: object) -> Any:
+        self.send(request)
+        return self.receive()
+
+    def close(self, *, interrupt: bool = False) -> int:
+        """End the process, and return its status. `interrupt` abandons a request in progress."""
+        process, self._process = self._process, None
+        if process is None:
+            return 0
+        self.connection.close()
+        if interrupt:
+            process.terminate()
+        try:
+            process.wait(_GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+        _running.discard(self)
+        return process.wait()
+
+
+def _serve(connection: Connection) -> None:
+    # Ctrl-C reaches the whole process group, and the parent decides what follows from it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with ExitStack() as stack, suppress(EOFError, ConnectionError):
+        service, args = connection.recv()
+        module, _, name = service.partition(":")
+        handler: Callable[[object], object] | None = None
+        while True:
+            request = connection.recv()
+            try:
+                if handler is None:
+                    opener = getattr(importlib.import_module(module), name)
+                    handler = stack.enter_context(opener(*args))
+                answer = handler(request)
+            except HarnessError as error:
+                answer = error
+            except OSError as error:
+                answer = HarnessError(str(error))
+            except Exception:
+                answer = HarnessError(f"internal error in {module}:\n{traceback.format_exc()}")
+            connection.send((answer, cpu_seconds()))
+
+
+if __name__ == "__main__":
+    # Handlers import this module by name, and must share its list of running children.
+    importlib.import_module("oracles.child")._serve(Connection(int(sys.argv[1])))

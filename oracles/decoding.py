@@ -1,0 +1,73 @@
+"""Capstone's reading of the emitted bytes, against the instructions that were meant."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import capstone
+
+from backend.cfg.properties import Slot
+from backend.x86.insn import Field, Insn, Label, Mem
+from backend.x86.object import CodeObject
+from backend.x86.syntax import format_insn
+
+_LAST_NUMBER = re.compile(r"-?(?:0x[0-9a-f]+|\b[0-9]+)$")
+
+
+class Misencoding(NamedTuple):
+    mnemonic: str
+    message: str
+
+
+@cache
+def _disassembler() -> Any:
+    return capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
+
+
+def check_encoding(
+    compiled: CodeObject, linked: bytes, base: int, addresses: Mapping[str, int]
+) -> Misencoding | None:
+    """The first instruction whose bytes, once linked at `base`, say something else."""
+    decoded = _disassembler().disasm_lite(linked, base)
+    for offset, size, item in compiled.listing:
+        if isinstance(item, Label):
+            continue
+        meant = format_insn(_resolved(item, base, base + offset + size, addresses))
+        # At bytes that it cannot decode, Capstone just stops.
+        _, decoded_size, mnemonic, operands = next(decoded, (0, 0, "nothing", ""))
+        text = f"{mnemonic} {operands}" if operands else mnemonic
+        if decoded_size != size or (text != meant and not _same_immediate(item, meant, text)):
+            code = linked[offset : offset + size].hex()
+            if decoded_size not in (0, size):
+                text += f" ({decoded_size} bytes)"
+            message = f"`{meant}` was encoded as {code}, which decodes as `{text}`"
+            return Misencoding(item.form.mnemonic, message)
+    return None
+
+
+def _resolved(insn: Insn, base: int, end: int, addresses: Mapping[str, int]) -> Insn:
+    """The instruction with numbers in the place of names. It ends at address `end`."""
+    operands = insn.operands
+    at = insn.form.memory_at
+    if at is not None and operands[at].anchor is not None:
+        address: Mem = operands[at]
+        anchor = address.anchor
+        distance = anchor.offset if isinstance(anchor, Slot) else addresses[str(anchor)] - end
+        plain = address._replace(anchor=None, displacement=address.displacement + distance)
+        return Insn(insn.form, [*operands[:at], plain, *operands[at + 1 :]])
+    if operands and isinstance(operands[0], Label):
+        return Insn(insn.form, [base + operands[0].offset])
+    if operands and isinstance(operands[0], str):
+        return Insn(insn.form, [addresses[operands[0]]])
+    return insn
+
+
+def _same_immediate(insn: Insn, meant: str, text: str) -> bool:
+    """Capstone prints an immediate signed or unsigned, as the form pleases it."""
+    form = insn.form
+    ours, theirs = _LAST_NUMBER.search(meant), _LAST_NUMBER.search(text)
+    if not (ours and theirs and form.operands[-1].field is Field.IMM):
+        return False
+    same_rest = meant[: ours.start()] == text[: theirs.start()]
+    return same_rest and (int(ours[0], 0) - int(theirs[0], 0)) % (1 << form.width) == 0

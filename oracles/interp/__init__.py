@@ -1,0 +1,1 @@
+"""The interpreter: the reference for every other oracle, and the judge of whether a run counts."""

@@ -1,0 +1,1 @@
+"""Running the backend's machine code, in Unicorn and on the real CPU."""

@@ -1,0 +1,95 @@
+# Runs one call of compiled code, with every register taken from the exchange page and put back
+# there afterwards. The same bytes serve Unicorn and the real CPU.
+#
+# They are kept in driver.hex, so that running code needs no assembler and does not depend on the
+# encoder under test. `make driver` rebuilds that file. The offsets are those of layout.py.
+
+        .intel_syntax noprefix
+        .text
+start:
+        .set EXCHANGE, start + 0x2000
+        .set REGISTERS, EXCHANGE                # 16 general, of 8 bytes, then 16 xmm, of 16
+        .set TARGET, EXCHANGE + 0x180
+        .set STATUS, EXCHANGE + 0x188
+        .set DETAIL, EXCHANGE + 0x190
+        .set HOST_RSP, EXCHANGE + 0x198
+        .set EMULATOR_STACK, EXCHANGE + 0x1000
+        .set RUNNING, 1
+        .set RETURNED, 2
+        .set TRAPPED, 3
+        .set SIGNALLED, 4
+        .set SIGVTALRM, 26
+        .set SYS_EXIT_GROUP, 231
+
+# The entry points.
+        .org 0x00
+        jmp enter
+        .org 0x08
+        jmp trap
+        .org 0x10
+        jmp signal
+        .org 0x18
+        lea rsp, [rip + EMULATOR_STACK]
+        call enter
+        hlt
+
+        .macro each_register action
+        .set place, 0
+        .irp reg, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+        \action mov, \reg
+        .set place, place + 8
+        .endr
+        .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        \action movups, xmm\number
+        .set place, place + 16
+        .endr
+        .endm
+
+        .macro fill move, reg
+        \move \reg, [rip + REGISTERS + place]
+        .endm
+
+        .macro keep move, reg
+        \move [rip + REGISTERS + place], \reg
+        .endm
+
+enter:
+        .irp reg, rbx, rbp, r12, r13, r14, r15
+        push \reg
+        .endr
+        mov [rip + HOST_RSP], rsp
+        ldmxcsr [rip + default_mxcsr]
+        mov qword ptr [rip + STATUS], RUNNING
+        each_register fill
+        call [rip + TARGET]
+        each_register keep
+        mov eax, RETURNED
+leave:
+        mov [rip + STATUS], rax
+        mov [rip + DETAIL], rdi
+        mov rsp, [rip + HOST_RSP]
+        cld
+        .irp reg, r15, r14, r13, r12, rbp, rbx
+        pop \reg
+        .endr
+        ret
+
+# Compiled code calls this with the number of its trap site in edi.
+trap:
+        mov eax, TRAPPED
+        jmp leave
+
+# The handler of faults and of the CPU timer, with the signal's number in edi.
+signal:
+        mov eax, SIGNALLED
+        cmp qword ptr [rip + STATUS], RUNNING
+        je leave
+        cmp edi, SIGVTALRM
+        jne host_fault
+        ret
+host_fault:
+        mov eax, SYS_EXIT_GROUP
+        syscall
+
+default_mxcsr:
+        .long 0x1f80

@@ -1,0 +1,70 @@
+"""The address space of a run, and the messages between a machine oracle and its child process.
+
+Unicorn and the real CPU use the same addresses, so one linked image serves both. They lie above
+2^32, so that a truncated pointer faults, and the gaps between regions are unmapped.
+"""
+
+from struct import Struct
+from typing import NamedTuple
+
+PAGE = 0x1000
+_MIB = 1 << 20
+
+
+class Region(NamedTuple):
+    start: int
+    size: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.size
+
+
+_BASE = 0x2000_0000_0000
+DRIVER = Region(_BASE, PAGE)
+EXCHANGE = Region(_BASE + 2 * PAGE, PAGE)
+CODE = Region(_BASE + _MIB, 127 * _MIB)
+#: Data objects are placed against this region's end.
+DATA = Region(_BASE + 256 * _MIB, 256 * _MIB)
+#: Four times the interpreter's budget of frame bytes, and room for a run's stack arguments.
+STACK = Region(_BASE + 1024 * _MIB, 272 * _MIB)
+
+# The entry points of driver.s.
+ENTER = DRIVER.start
+TRAP_HANDLER = DRIVER.start + 0x08
+SIGNAL_HANDLER = DRIVER.start + 0x10
+EMULATOR_ENTER = DRIVER.start + 0x18
+EMULATOR_STOP = DRIVER.start + 0x24
+
+# The exchange page: general registers, the halves of each xmm register, and the call's target.
+REGISTER_WORDS = Struct("<49Q")
+FIRST_XMM_WORD = 16
+TARGET_WORD = 48
+#: Follows the registers: a status, and the trap site or signal that goes with it.
+STATUS_WORDS = Struct("<2Q")
+RETURNED, TRAPPED, SIGNALLED = 2, 3, 4
+# Statuses that the child process gives, and not the driver.
+FAULTED, TIMED_OUT = 5, 6
+
+
+class Call(NamedTuple):
+    registers: bytes
+    #: The top of the stack, from the stack arguments up.
+    stack: bytes
+    instruction_limit: int
+
+
+class Job(NamedTuple):
+    code: bytes
+    #: The end of the data region, as every call finds it.
+    data: bytes
+    calls: list[Call]
+
+
+class Reply(NamedTuple):
+    status: int
+    #: A trap site's number, or what went wrong.
+    detail: int | str
+    registers: bytes = b""
+    stack: bytes = b""
+    data: bytes = b""

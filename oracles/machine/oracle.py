@@ -1,0 +1,46 @@
+"""The two oracles that run the backend's code, each in a child process."""
+
+import platform
+import sys
+
+from oracles.child import Child, ChildDied
+from oracles.errors import HarnessError
+from oracles.machine import layout
+from oracles.machine.image import Image
+from oracles.outcome import Outcome
+
+_SERVICES = {"unicorn": "oracles.machine.emulator:serve", "native": "oracles.machine.cpu:serve"}
+MACHINE_ORACLES = tuple(_SERVICES)
+
+
+def can_run_natively() -> bool:
+    return sys.platform == "linux" and platform.machine() == "x86_64"
+
+
+class MachineOracle:
+    def __init__(self, name: str):
+        self.name = name
+        self._child = Child(_SERVICES[name])
+
+    def run(self, image: Image) -> list[Outcome]:
+        job = image.job
+        try:
+            replies = self._child.ask(job)
+        except ChildDied:
+            # Only a call that kills a fresh process again, on its own, is to blame.
+            replies = [self._run_alone(job._replace(calls=[call])) for call in job.calls]
+        return [image.outcome(index, reply) for index, reply in enumerate(replies)]
+
+    def _run_alone(self, job: layout.Job) -> layout.Reply:
+        try:
+            self._child.ask(job._replace(calls=[]))
+        except ChildDied as death:
+            raise HarnessError(f"the {self.name} oracle cannot start: {death}") from None
+        try:
+            reply: layout.Reply = self._child.ask(job)[0]
+        except ChildDied as death:
+            return layout.Reply(layout.FAULTED, f"the process died: {death}")
+        return reply
+
+    def close(self) -> None:
+        self._child.close(interrupt=True)

@@ -1,0 +1,71 @@
+"""What the Unicorn and real-CPU child processes have in common."""
+
+import ctypes
+from abc import ABC, abstractmethod
+from pathlib import Path
+from random import Random
+
+from oracles.machine import layout
+from oracles.machine.layout import Call, Job, Region, Reply
+
+_BREAKPOINT = 0xCC
+_STACK_GARBAGE = Random(0).randbytes(16 << 10)
+
+
+class Sandbox(ABC):
+    def __init__(self) -> None:
+        #: Where each region is in this process.
+        self._host = {
+            region: self._map(region, executable=region in (layout.DRIVER, layout.CODE))
+            for region in (layout.DRIVER, layout.EXCHANGE, layout.CODE, layout.DATA, layout.STACK)
+        }
+        self._code_size = 0
+        driver = bytes.fromhex(Path(__file__).with_name("driver.hex").read_text("ascii"))
+        self._install(layout.DRIVER, driver)
+
+    @abstractmethod
+    def _map(self, region: Region, *, executable: bool) -> int:
+        """Make a region, and return the address of its bytes in this process."""
+
+    @abstractmethod
+    def _install(self, region: Region, code: bytes) -> None:
+        """Put code at the start of a region."""
+
+    @abstractmethod
+    def _enter(self, instruction_limit: int, *, after_hang: bool) -> Reply | None:
+        """Run the driver. Returns None if it came back by itself."""
+
+    def _status(self) -> tuple[int, int]:
+        address = self._host[layout.EXCHANGE] + layout.REGISTER_WORDS.size
+        words = ctypes.string_at(address, layout.STATUS_WORDS.size)
+        status, detail = layout.STATUS_WORDS.unpack(words)
+        return status, detail & 0xFFFF_FFFF
+
+    def run(self, job: Job) -> list[Reply]:
+        # Nothing of an earlier program is left for a wild jump to land in.
+        self._install(layout.CODE, job.code.ljust(self._code_size, bytes([_BREAKPOINT])))
+        self._code_size = len(job.code)
+        replies: list[Reply] = []
+        after_hang = False
+        for call in job.calls:
+            replies.append(self._call(job, call, after_hang))
+            after_hang |= replies[-1].status == layout.TIMED_OUT
+        return replies
+
+    def _call(self, job: Job, call: Call, after_hang: bool) -> Reply:
+        exchange = self._host[layout.EXCHANGE]
+        data = self._host[layout.DATA] + layout.DATA.size - len(job.data)
+        stack = self._host[layout.STACK] + layout.STACK.size - len(call.stack)
+        ctypes.memmove(exchange, call.registers, len(call.registers))
+        ctypes.memmove(data, job.data, len(job.data))
+        ctypes.memmove(stack, call.stack, len(call.stack))
+        ctypes.memmove(stack - len(_STACK_GARBAGE), _STACK_GARBAGE, len(_STACK_GARBAGE))
+        stopped = self._enter(call.instruction_limit, after_hang=after_hang)
+        if stopped is not None:
+            return stopped
+        return Reply(
+            *self._status(),
+            ctypes.string_at(exchange, len(call.registers)),
+            ctypes.string_at(stack, len(call.stack)),
+            ctypes.string_at(data, len(job.data)),
+        )

@@ -1,0 +1,15 @@
+"""What an oracle is asked about."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backend.ir.module import Module
+from oracles.outcome import Outcome
+
+
+class Subject(NamedTuple):
+    """A module whose runs the interpreter has all judged defined."""
+
+    module: Module
+    #: The interpreter's outcome for each run.
+    references: Sequence[Outcome]
