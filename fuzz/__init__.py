@@ -1,0 +1,1 @@
+"""The differential fuzzer: generate, compare, reduce, store."""

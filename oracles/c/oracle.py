@@ -21,8 +21,6 @@ _PATIENCE_MICROSECONDS = 1_000_000
 
 
 class COracle:
-    name = "gcc"
-
     def __init__(self, toolchain: Toolchain):
         self._toolchain = toolchain
         self._has_runner = False

@@ -1,7 +1,6 @@
 """The local C compiler, and the programs that it builds."""
 
 import os
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -15,14 +14,6 @@ from oracles.errors import HarnessError
 _FLAGS = ("-O0", "-w", "-pipe", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing")
 # Leaves out what gcc would spend time on and no run needs.
 _LEAN = ("-fno-asynchronous-unwind-tables", "-fno-stack-protector")
-
-
-def require_gcc() -> None:
-    if shutil.which("gcc") is None:
-        raise HarnessError(
-            "gcc is not on the PATH. Install it (on Debian or Ubuntu: apt-get install gcc "
-            "libc6-dev), or run without it: --oracles interp,unicorn"
-        )
 
 
 class Toolchain:

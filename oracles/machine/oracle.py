@@ -1,20 +1,13 @@
 """The two oracles that run the backend's code, each in a child process."""
 
-import platform
-import sys
-
 from oracles.child import Child, ChildDied
 from oracles.errors import HarnessError
 from oracles.machine import layout
 from oracles.machine.image import Image
 from oracles.outcome import Outcome
+from oracles.roster import NATIVE, UNICORN
 
-_SERVICES = {"unicorn": "oracles.machine.emulator:serve", "native": "oracles.machine.cpu:serve"}
-MACHINE_ORACLES = tuple(_SERVICES)
-
-
-def can_run_natively() -> bool:
-    return sys.platform == "linux" and platform.machine() == "x86_64"
+_SERVICES = {UNICORN: "oracles.machine.emulator:serve", NATIVE: "oracles.machine.cpu:serve"}
 
 
 class MachineOracle:

@@ -1,0 +1,1 @@
+"""The generator of well-typed programs that always end and are never undefined."""

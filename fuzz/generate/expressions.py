@@ -1,0 +1,175 @@
+"""Expressions. Operators come from the table, and their rows say what care each one needs."""
+
+from backend.ir import tree
+from backend.ir.floats import round_ratio
+from backend.ir.meaning import BAD_CONVERSION, DIV_ZERO, OVERFLOW
+from backend.ir.operators import OPS, Op
+from backend.ir.tree import Const, Expr, Var
+from backend.ir.types import CC, PTR, Type
+from fuzz.generate import memory
+from fuzz.generate.scope import Scope
+from fuzz.generate.values import interesting
+
+_CONVERSIONS = ("sx", "zx", "narrow", "itof", "utof", "ftoi_sat")
+_ORDERINGS = ("lts", "les", "gts", "ges", "ltu", "leu", "gtu", "geu")
+
+
+def expression(scope: Scope, type: Type, budget: int, strict: bool = False) -> Expr:
+    """An expression of about `budget` operators."""
+    choices, profile = scope.choices, scope.profile
+    if budget <= 0:
+        return _leaf(scope, type, strict)
+    may_embed = profile.embedding and not (strict and type.is_float)
+    if may_embed and choices.percent(profile.embedding):
+        embedded = scope.grammar.embedded(scope, type, budget)
+        if embedded is not None:
+            return embedded
+    if type is PTR:
+        return _pointer(scope, budget, strict)
+    if profile.has_memory and choices.percent(12):
+        return _pointer_test(scope, budget) if type is CC else _load(scope, type, budget, strict)
+
+    op = choices.pick(profile.ops[type])
+    if strict and op.makes_nan:
+        return _leaf(scope, type, strict)
+    if op.name == "bits":
+        high = choices.below(type.bits)
+        return scope.apply(op, expression(scope, type, budget - 1), high, choices.below(high + 1))
+    if op.traps and not choices.percent(profile.risk):
+        return scope.apply(op, *_guarded_operands(scope, op, budget - 1))
+    return scope.apply(op, *_operands(scope, op, budget - 1, strict))
+
+
+def _operands(scope: Scope, op: Op, budget: int, strict: bool = False) -> list[Expr]:
+    operands: list[Expr] = []
+    for index, type in enumerate(op.params):
+        is_last = index == len(op.params) - 1
+        share = budget if is_last or budget <= 0 else scope.choices.below(budget + 1)
+        budget -= share
+        must_be_strict = index == op.reveals or (strict and type is op.result)
+        operands.append(expression(scope, type, share, must_be_strict))
+    return operands
+
+
+def _guarded_operands(scope: Scope, op: Op, budget: int) -> list[Expr]:
+    """Operands that seldom trap, since a trap hides the rest of the run."""
+    type = op.params[-1]
+    if BAD_CONVERSION in op.traps:
+        return [_small_float(scope, type, budget - 3)]
+    operands = _operands(scope, op, budget - 1)
+    if DIV_ZERO in op.traps:
+        divisor = operands[-1]
+        if isinstance(divisor, Const):
+            operands[-1] = Const(type, divisor.bits or 1)
+        else:
+            operands[-1] = scope.apply(f"or.{type}", divisor, 1 << scope.choices.below(3))
+    elif OVERFLOW in op.traps:
+        operands = [_half_width(scope, operand) for operand in operands]
+    return operands
+
+
+def _half_width(scope: Scope, operand: Expr) -> Expr:
+    type = operand.type
+    if isinstance(operand, Const):
+        return Const(type, type.signed(operand.bits) >> type.bits // 2 & type.mask)
+    return scope.apply(f"shrs.{type}", operand, type.bits // 2)
+
+
+def _small_float(scope: Scope, type: Type, budget: int) -> Expr:
+    """A multiple of a quarter from 0 to 32, which fits every integer type."""
+    source = scope.choices.pick(scope.profile.ints)
+    quarters = scope.apply(f"and.{source}", expression(scope, source, budget), 127)
+    number = scope.apply(f"itof.{type}.{source}", quarters)
+    return scope.apply(f"mul.{type}", number, round_ratio(type, 1, 4))
+
+
+def literal(scope: Scope, type: Type) -> Const:
+    bits = interesting(scope.choices, type)
+    scope.program.literals[type].append(bits)
+    return Const(type, bits)
+
+
+def _leaf(scope: Scope, type: Type, strict: bool) -> Expr:
+    if type is PTR:
+        return _pointer(scope, 0, strict)
+    if scope.choices.percent(scope.profile.literals // (4 if type is CC else 1)):
+        return literal(scope, type)
+    return variable_value(scope, type, strict)
+
+
+def _choose(scope: Scope, candidates: list[Var]) -> Var:
+    if not scope.profile.hoards:
+        waiting = [each for each in candidates if each.name in scope.unread]
+        if waiting and scope.choices.percent(75):
+            candidates = waiting
+    return scope.read(scope.choices.pick(candidates))
+
+
+def variable_value(scope: Scope, type: Type, strict: bool = False) -> Expr:
+    """A value that is not known at compile time, if there is any variable to take it from."""
+    candidates = scope.recent(type)
+    if candidates:
+        variable = _choose(scope, candidates)
+        if strict and type.is_float and not scope.is_strict(variable):
+            is_number = scope.apply(f"ord.{type}", variable, variable)
+            return scope.apply(f"select.{type}", is_number, variable, literal(scope, type))
+        return variable
+    if type is CC:
+        return even_condition(scope)
+    convertible = [each for each in scope.recent() if each.type.is_int]
+    if not convertible:
+        return literal(scope, type)
+    source = _choose(scope, convertible)
+    names = [f"{name}.{type}.{source.type}" for name in _CONVERSIONS]
+    return scope.apply(scope.choices.pick([name for name in names if name in OPS]), source)
+
+
+def even_condition(scope: Scope) -> Expr:
+    """A condition that is true for about half of all inputs."""
+    choices = scope.choices
+    type = choices.pick(scope.profile.ints)
+    value = variable_value(scope, type)
+    if choices.percent(50):
+        return scope.apply(f"{choices.pick(_ORDERINGS)}.{type}", value, variable_value(scope, type))
+    bit = scope.apply(f"and.{type}", value, 1 << choices.pick((0, 0, 1, 2, type.bits - 1)))
+    return scope.apply(f"{choices.pick(('eq', 'ne'))}.{type}", bit, 0)
+
+
+def rare_condition(scope: Scope) -> Expr:
+    type = scope.choices.pick(scope.profile.ints)
+    low_bits = scope.apply(f"and.{type}", variable_value(scope, type), 7)
+    return scope.apply(f"eq.{type}", low_bits, scope.choices.between(2, 6))
+
+
+def address(scope: Scope, size: int, budget: int, lasting: bool = False) -> Expr:
+    def operand(type: Type) -> Expr:
+        return expression(scope, type, budget - 3)
+
+    return memory.raw_address(scope, size, operand, lasting=lasting)
+
+
+def _load(scope: Scope, type: Type, budget: int, strict: bool) -> Expr:
+    if type.is_float and not strict and scope.choices.percent(30):
+        return scope.apply(f"load.{type}", memory.cell_address(scope, type))
+    return scope.apply(f"load.{type}", address(scope, type.size, budget - 1))
+
+
+def _pointer(scope: Scope, budget: int, strict: bool) -> Expr:
+    shape = scope.choices.below(8) if budget > 1 else 0
+    if shape == 6:
+        return scope.apply("select.ptr", *_operands(scope, OPS["select.ptr"], budget - 1, strict))
+    if shape == 7:
+        # A cell holds a lasting pointer, or null if none was stored yet.
+        held = Var(scope.program.fresh_name("held"), PTR)
+        scope.spend()
+        load = tree.Assign([held], [scope.apply("load.ptr", memory.cell_address(scope, PTR))])
+        is_set = scope.apply("ne.ptr", held, 0)
+        return tree.Let(
+            (load,), scope.apply("select.ptr", is_set, held, _pointer(scope, 0, strict))
+        )
+    return address(scope, memory.REACH, budget, lasting=strict)
+
+
+def _pointer_test(scope: Scope, budget: int) -> Expr:
+    op = OPS[scope.choices.pick(("eq.ptr", "ne.ptr"))]
+    return scope.apply(op, *_operands(scope, op, budget - 1))

@@ -1,0 +1,55 @@
+"""What one program is made of.
+
+Each program uses a random subset of the language (swarm testing). With fewer things to choose
+from, the ones that remain meet each other far more often.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+
+from backend.ir.operators import OPS, Op
+from backend.ir.types import CC, FLOATS, INTS, PTR, Type
+from fuzz.generate.choices import Choices
+
+
+@cache
+def _computing_ops(types: frozenset[Type]) -> list[Op]:
+    """Operators on pointers are left out: they are made where their objects are known."""
+    return [op for op in OPS.values() if types.issuperset((*op.params, op.result))]
+
+
+class Profile:
+    def __init__(self, choices: Choices, size: int):
+        self.ints = choices.subset(INTS) or [choices.pick(INTS)]
+        self.floats = choices.subset(FLOATS) if choices.percent(70) else []
+        self.has_memory = choices.percent(60)
+        self.numbers = [*self.ints, *self.floats]
+        #: The types of new variables, by weight.
+        self.types: Sequence[Type] = [*self.numbers * 3, CC, *([PTR] if self.has_memory else [])]
+
+        available = _computing_ops(frozenset([*self.numbers, CC]))
+        names = list(dict.fromkeys(op.name for op in available))
+        for _ in range(choices.below(3)):
+            names = choices.subset(names)
+        chosen = set(names)
+        #: The operators, by the type of their result.
+        self.ops: dict[Type, list[Op]] = defaultdict(list)
+        for op in available:
+            if op.name in chosen:
+                self.ops[op.result].append(op)
+        for type in (*self.numbers, CC):
+            # Each type needs an operator, and a condition one that compares.
+            if all(op.type is CC for op in self.ops[type]):
+                self.ops[type] = [op for op in available if op.result is type]
+
+        # The chances, in percent, that a leaf is a literal, that an operand is a call or a let,
+        # and that an operator which can trap gets no guard.
+        self.literals = choices.pick((25, 10, 45))
+        self.embedding = choices.pick((0, 0, 4, 10))
+        self.risk = min(choices.pick((0, 200, 600, 2000)) // size, 100)
+        #: The most operators in the expression of one statement.
+        self.expression_size = choices.pick((3, 1, 5, 9))
+        #: Whether values are left waiting, so that many are live at once.
+        self.hoards = choices.percent(30)
+        self.max_params = choices.pick((4, 4, 7, 18))

@@ -1,0 +1,126 @@
+"""What the generator knows while it writes a program, and one function of it.
+
+Two kinds of value have no fixed bits, and must not go everywhere: a NaN made by arithmetic, and
+a pointer to a stack slot. A *strict* expression or variable never holds either.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from backend.ir import tree
+from backend.ir.module import Data, Function, StackSlot
+from backend.ir.operators import OPS, Op
+from backend.ir.tree import Expr, Handler, Var
+from backend.ir.types import PTR, Type
+from fuzz.generate.choices import Choices
+from fuzz.generate.profile import Profile
+
+
+class Callee(NamedTuple):
+    name: str
+    params: tuple[Var, ...]
+    strict_params: frozenset[str]
+    results: tuple[Type, ...]
+    #: If so, its first parameter says how deep it may go.
+    is_recursive: bool
+    #: An estimate of the operators that one call executes.
+    cost: int = 0
+
+
+class Program:
+    def __init__(self, choices: Choices, size: int):
+        self.choices = choices
+        self.size = size
+        self.profile = Profile(choices, size)
+        self.data: dict[str, Data] = {}
+        self.functions: dict[str, Function] = {}
+        self.callees: list[Callee] = []
+        #: The literals so far. Inputs are drawn near them.
+        self.literals: dict[Type, list[int]] = defaultdict(list)
+        #: The operators and statements so far.
+        self.spent = 0
+        self._names = 0
+
+    def fresh_name(self, stem: str) -> str:
+        self._names += 1
+        return f"{stem}{self._names}"
+
+
+class Grammar(NamedTuple):
+    """The productions that the lower layers of the generator call back up to."""
+
+    #: From a type and a budget to a call or a let.
+    embedded: Callable[[Scope, Type, int], Expr | None]
+    #: The kinds of statement, by weight.
+    statements: Sequence[Callable[[Scope, int], Sequence[tree.Stmt]]]
+
+
+class Scope:
+    def __init__(self, program: Program, grammar: Grammar, results: Sequence[Type], depth: int):
+        self.program = program
+        self.choices = program.choices
+        self.profile = program.profile
+        self.grammar = grammar
+        self.results = tuple(results)
+        #: How many blocks and calls enclose this point.
+        self.depth = depth
+        self.slots: list[StackSlot] = []
+
+        #: The variables that have a value worth reading here.
+        self.visible: list[Var] = []
+        self.strict: set[str] = set()
+        #: Loop counters and some parameters, which statements may read but not assign.
+        self.frozen: set[str] = set()
+        #: The variables whose latest value nothing has used yet.
+        self.unread: dict[str, Var] = {}
+
+        #: The handlers and labels that lie ahead, so that a jump to them cannot make a loop.
+        self.exits: list[Handler] = []
+        self.labels: list[str] = []
+        #: The most times that this point runs in one call, and the cost of a call so far.
+        self.repeats = 1
+        self.cost = 0
+
+    def spend(self, ops: int = 1) -> None:
+        self.program.spent += ops
+        self.cost += ops * self.repeats
+
+    def apply(self, op: Op | str, *args: Expr | int) -> Expr:
+        """An int stands for a literal of the operand's type."""
+        if isinstance(op, str):
+            op = OPS[op]
+        self.spend()
+        operands = [
+            tree.Const(type, arg & type.mask) if isinstance(arg, int) else arg
+            for arg, type in zip(args, op.params, strict=True)
+        ]
+        return tree.Apply(op, operands)
+
+    def new_variable(self, type: Type, stem: str = "v") -> Var:
+        """It is not visible until it is `defined`."""
+        variable = Var(self.program.fresh_name(stem), type)
+        if (type.is_float or type is PTR) and self.choices.percent(40):
+            self.strict.add(variable.name)
+        return variable
+
+    def define(self, variable: Var) -> None:
+        self.visible.append(variable)
+        self.unread[variable.name] = variable
+
+    def read(self, variable: Var) -> Var:
+        self.unread.pop(variable.name, None)
+        return variable
+
+    def is_strict(self, variable: Var) -> bool:
+        return variable.name in self.strict
+
+    def recent(self, type: Type | None = None) -> list[Var]:
+        """Some visible variables: the first and the latest, so that the cost stays bounded."""
+        visible = self.visible if len(self.visible) <= 64 else self.visible[:8] + self.visible[-56:]
+        return visible if type is None else [each for each in visible if each.type is type]
+
+    def assignable(self, type: Type | None = None) -> list[Var]:
+        return [each for each in self.recent(type) if each.name not in self.frozen]

@@ -1,0 +1,58 @@
+"""Numbers worth trying, as literals and as inputs."""
+
+from functools import cache
+
+from backend.ir import floats
+from backend.ir.types import CC, Type
+from fuzz.generate.choices import Choices
+
+# The widths at which an instruction, an immediate or a conversion changes its behaviour.
+_EDGES = (7, 8, 15, 16, 31, 32, 63, 64)
+
+
+@cache
+def _extremes(type: Type) -> list[int]:
+    if type.is_int:
+        return [0, 1, type.mask, type.sign, type.sign - 1]
+    infinity, one = floats.infinity(type), floats.round_ratio(type, 1)
+    smallest_normal = 1 << floats.FRACTION_BITS[type]
+    magnitudes = [0, one, infinity, floats.quiet_nan(type), infinity + 1, infinity - 1, 1]
+    return [sign | each for each in [*magnitudes, smallest_normal] for sign in (0, type.sign)]
+
+
+def _integer(choices: Choices, type: Type) -> int:
+    kind = choices.below(10)
+    if kind < 2:
+        return choices.pick(_extremes(type))
+    if kind < 4:
+        return choices.between(0, 66)
+    if kind == 4:
+        return -choices.between(1, 130)
+    if kind < 7:
+        place = choices.pick(_EDGES) if kind == 5 else choices.below(type.bits)
+        near = (1 << place % (type.bits + 1)) + choices.pick((0, -1, 1))
+        return -near if choices.percent(25) else near
+    return choices.bits(type.bits)
+
+
+def _float(choices: Choices, type: Type) -> int:
+    kind = choices.below(10)
+    if kind < 2:
+        return choices.pick(_extremes(type))
+    if kind < 5:
+        return floats.round_ratio(type, choices.between(0, 80) - 40, 4)
+    sign = type.sign * choices.below(2)
+    if kind < 7:
+        # An integer limit, a half or a whole from it, or the next float to one of those.
+        halves = (2 << choices.pick(_EDGES)) + choices.pick((0, -1, 1, -2, 2))
+        return sign | floats.round_ratio(type, halves, 2) + choices.pick((0, -1, 1))
+    if kind < 9:
+        return sign | floats.round_ratio(type, choices.bits(64), 1 << choices.below(72))
+    return choices.bits(type.bits)
+
+
+def interesting(choices: Choices, type: Type) -> int:
+    """A bit pattern of an integer type, a float type or `cc`."""
+    if type is CC:
+        return choices.below(2)
+    return _float(choices, type) if type.is_float else _integer(choices, type) & type.mask

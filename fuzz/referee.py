@@ -1,0 +1,187 @@
+"""Asking the oracles, and comparing what they say."""
+
+import signal
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from backend.ir.module import Module
+from backend.ir.printer import format_run
+from backend.ir.traverse import count_ops
+from backend.pipeline import compile_module
+from backend.settings import Settings
+from fuzz.case import Failure, Kind, Symptom
+from oracles.c.oracle import COracle
+from oracles.c.toolchain import Toolchain
+from oracles.decoding import check_encoding
+from oracles.errors import HarnessError
+from oracles.interp.engine import Budget
+from oracles.interp.interpreter import AMPLE, Interpreter
+from oracles.machine import layout
+from oracles.machine.image import Image
+from oracles.machine.oracle import MachineOracle
+from oracles.outcome import Aborted, Outcome, describe, difference, ends_as
+from oracles.roster import GCC, INTERPRETER, MACHINES, default_oracles, require_oracles
+from oracles.subject import Subject
+
+# A hundred times what compiling takes.
+_COMPILE_SECONDS, _COMPILE_SECONDS_PER_OP = 3.0, 0.01
+
+
+class Trial:
+    """One module before the referee: the interpreter's word, and every failure so far."""
+
+    def __init__(self, module: Module, budget: Budget = AMPLE):
+        self.module = module
+        self.ops = count_ops(module)
+        interpreter = Interpreter(module, budget)
+        self.references = [interpreter.run(run) for run in module.runs]
+        self.executed_ops = interpreter.executed_ops()
+        self.failures: list[Failure] = []
+        self.checked_by = {INTERPRETER}
+
+        #: The indices of the runs that count. No other oracle is shown the rest.
+        self._defined = []
+        for index, (run, reference) in enumerate(zip(module.runs, self.references, strict=True)):
+            results = module.functions[run.function].results
+            if isinstance(reference.ending, Aborted):
+                symptom = Symptom(Kind(reference.ending.problem.value), INTERPRETER)
+                self._fail(symptom, index, describe(reference, results))
+                continue
+            self._defined.append(index)
+            if run.expected is not None and not ends_as(run.expected, reference, results):
+                wanted = describe(Outcome(run.expected), results)
+                problem = f"{describe(reference, results)}, but its line says that it {wanted}"
+                self._fail(Symptom(Kind.EXPECTATION, INTERPRETER), index, problem)
+        self.subject = Subject(
+            module._replace(runs=tuple(module.runs[index] for index in self._defined)),
+            [self.references[index] for index in self._defined],
+        )
+
+    @property
+    def is_defined(self) -> bool:
+        return len(self._defined) == len(self.references)
+
+    @property
+    def findings(self) -> list[Failure]:
+        return [failure for failure in self.failures if failure.symptom.kind.is_finding]
+
+    def _fail(
+        self, symptom: Symptom, index: int, problem: str, settings: Settings | None = None
+    ) -> None:
+        call = format_run(self.module, self.module.runs[index]._replace(expected=None))
+        self.failures.append(Failure(symptom, f"{call} {problem}", index, settings))
+
+    def compare(self, oracle: str, outcomes: Sequence[Outcome], settings: Settings | None) -> None:
+        """Take an oracle's outcomes for the runs of `subject`."""
+        self.checked_by.add(oracle)
+        for index, actual in zip(self._defined, outcomes, strict=True):
+            reference = self.references[index]
+            problem = difference(self.module, self.module.runs[index], reference, actual)
+            if problem is not None:
+                self._fail(_symptom(oracle, reference, actual), index, problem, settings)
+
+
+def _symptom(oracle: str, reference: Outcome, actual: Outcome) -> Symptom:
+    if isinstance(actual.ending, Aborted):
+        return Symptom(Kind(actual.ending.problem.value), oracle)
+    # A wrong value is the same failure whether it is returned or stored. A wrong trap is not.
+    wanted, got = type(reference.ending).__name__.lower(), type(actual.ending).__name__.lower()
+    return Symptom(Kind.MISMATCH, oracle, "" if wanted == got else f"{got}, not {wanted}")
+
+
+class Referee:
+    """Holds the oracles' child processes. Close it, or use it in a `with`."""
+
+    def __init__(self, oracles: Sequence[str] | None = None):
+        names = default_oracles() if oracles is None else oracles
+        require_oracles(names)
+        self.machines = {name: MachineOracle(name) for name in MACHINES if name in names}
+        self.c_oracle = COracle(Toolchain()) if GCC in names else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        for machine in self.machines.values():
+            machine.close()
+        if self.c_oracle is not None:
+            self.c_oracle.close()
+
+    def examine(self, module: Module, settings: Sequence[Settings]) -> Trial:
+        """Every oracle on one module. For many modules, it is faster to batch `check_c`."""
+        trial = Trial(module)
+        for each in settings:
+            self.check_backend(trial, each)
+        self.check_c([trial])
+        return trial
+
+    def check_backend(self, trial: Trial, settings: Settings, only: str | None = None) -> None:
+        """Compile, decode and run. `only` leaves out every machine that has another name."""
+        if not self.machines:
+            return
+        image = build_image(trial, settings)
+        if image is None:
+            return
+        wrong = check_encoding(image.compiled, image.job.code, layout.CODE.start, image.addresses)
+        if wrong is not None:
+            symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.mnemonic)
+            trial.failures.append(Failure(symptom, wrong.message, None, settings))
+        for name, machine in self.machines.items():
+            if only in (None, name):
+                trial.compare(name, machine.run(image), settings)
+
+    def check_c(self, trials: Sequence[Trial]) -> None:
+        if self.c_oracle is not None and trials:
+            batch = self.c_oracle.run([trial.subject for trial in trials])
+            for trial, outcomes in zip(trials, batch, strict=True):
+                trial.compare(GCC, outcomes, None)
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def build_image(trial: Trial, settings: Settings) -> Image | None:
+    """Compile and link. Whatever goes wrong there becomes one of the trial's failures."""
+    seconds = _COMPILE_SECONDS + _COMPILE_SECONDS_PER_OP * trial.ops
+    try:
+        with _cpu_limit(seconds):
+            compiled = compile_module(trial.module, settings)
+        return Image(trial.subject, compiled)
+    except _OutOfTime:
+        symptom = Symptom(Kind.COMPILER_HANG, "compiler")
+        message = f"still compiling after {seconds:.0f} CPU-seconds"
+    except HarnessError:
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"
+        symptom = Symptom(Kind.COMPILER_CRASH, "compiler", place)
+        message = f"{place}, line {frame.lineno}: {error}"
+    trial.failures.append(Failure(symptom, message, None, settings))
+    return None
+
+
+@contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    def interrupt(number: int, frame: object) -> None:
+        raise _OutOfTime
+
+    # Python delivers signals to the main thread alone.
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
