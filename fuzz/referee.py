@@ -41,7 +41,6 @@ class Trial:
         self.references = [interpreter.run(run) for run in module.runs]
         self.executed_ops = interpreter.executed_ops()
         self.failures: list[Failure] = []
-        self.checked_by = {INTERPRETER}
 
         #: The indices of the runs that count. No other oracle is shown the rest.
         self._defined = []
@@ -60,6 +59,8 @@ class Trial:
             module._replace(runs=tuple(module.runs[index] for index in self._defined)),
             [self.references[index] for index in self._defined],
         )
+        #: What each oracle that was asked said last about the runs of `subject`.
+        self.outcomes: dict[str, Sequence[Outcome]] = {INTERPRETER: self.subject.references}
 
     @property
     def is_defined(self) -> bool:
@@ -77,7 +78,7 @@ class Trial:
 
     def compare(self, oracle: str, outcomes: Sequence[Outcome], settings: Settings | None) -> None:
         """Take an oracle's outcomes for the runs of `subject`."""
-        self.checked_by.add(oracle)
+        self.outcomes[oracle] = outcomes
         for index, actual in zip(self._defined, outcomes, strict=True):
             reference = self.references[index]
             problem = difference(self.module, self.module.runs[index], reference, actual)

@@ -2,9 +2,11 @@
 
 from functools import cache
 
+import hypothesis
 from hypothesis import strategies as st
 
 from backend.ir.module import Module
+from backend.ir.printer import format_function
 from fuzz.case import Case
 from fuzz.generate.choices import Choices
 from fuzz.generate.program import DEFAULT_INPUTS, generate
@@ -52,3 +54,23 @@ def cases(size: int | None = None, inputs: int = DEFAULT_INPUTS) -> st.SearchStr
 def programs(size: int | None = None, inputs: int = DEFAULT_INPUTS) -> st.SearchStrategy[Module]:
     """Well-typed modules whose runs all end and are all defined."""
     return cases(size, inputs).map(lambda case: case.module)
+
+
+def sample(strategy: st.SearchStrategy[Case], seed: int, count: int) -> list[Case]:
+    """Up to `count` cases with distinct code, outside any test."""
+    distinct: dict[str, Case] = {}
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=count,
+        phases=[hypothesis.Phase.generate],
+        database=None,
+        deadline=None,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(strategy)
+    def collect(case: Case) -> None:
+        distinct.setdefault("".join(map(format_function, case.module.functions.values())), case)
+
+    collect()
+    return list(distinct.values())

@@ -29,6 +29,11 @@ def cpu_seconds() -> float:
     return ended + sum(child.cpu_seconds for child in _running)
 
 
+def import_path() -> str:
+    """The PYTHONPATH with which a child imports the very packages that this process did."""
+    return os.pathsep.join(map(os.path.abspath, sys.path))
+
+
 class ChildDied(Exception):
     pass
 
@@ -53,8 +58,7 @@ class Child:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                # The child must import the very packages that this process did.
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                env={**os.environ, "PYTHONPATH": import_path()},
             )
         self.connection = Connection(ours.detach())
         self.cpu_seconds = 0.0

@@ -1,13 +1,13 @@
 """What a run shows, and when two such showings agree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from types import MappingProxyType
 from typing import NamedTuple
 
 from backend.ir.floats import ANY_NAN, is_nan
 from backend.ir.module import ANY_ADDRESS, Address, Datum, Module, Returns, Run, Traps
-from backend.ir.printer import format_data_values, format_datum
+from backend.ir.printer import format_data_values, format_datum, format_run
 from backend.ir.tokens import quote_name
 from backend.ir.types import I64, PTR, Type
 
@@ -145,3 +145,21 @@ def describe(outcome: Outcome, results: Sequence[Type]) -> str:
     if isinstance(ending, Traps):
         return f"traps {ending.kind}"
     return f"returns {format_data_values(ending.values, results)}".rstrip()
+
+
+def show_outcome(module: Module, run: Run, outcome: Outcome) -> Iterator[str]:
+    """The run as a `run` line would give it, then each data object that it changed."""
+    results = module.functions[run.function].results
+    ending = symbolic_ending(outcome, results)
+    if isinstance(ending, Aborted):
+        yield f"{format_run(module, run)} {describe(outcome, results)}"
+        return
+    yield format_run(module, run._replace(expected=ending))
+    for name, data in module.data.items():
+        digits = outcome.data[name].hex(" ").split()
+        for unfixed in outcome.unfixed:
+            if unfixed.symbol == name:
+                size = unfixed.type.size if unfixed.type else 1
+                digits[unfixed.offset : unfixed.offset + size] = ["??"] * size
+        if "".join(digits) != data.image.hex():
+            yield f'data {quote_name(name)}: {data.size} = "{"".join(digits)}"'

@@ -1,10 +1,13 @@
 """Traversals that work on every kind of node."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from backend.ir.limits import deep_recursion
 from backend.ir.module import Function, Module
 from backend.ir.tree import Apply, Assign, Body, Call, Catch, Expr, Label, Node, Stmt, Var
+
+NodeT = TypeVar("NodeT", bound=Node)
 
 
 def walk(roots: Iterable[Node]) -> Iterator[Node]:
@@ -53,15 +56,18 @@ def variables(function: Function) -> dict[str, Var]:
     return found
 
 
-#: Gives an expression's replacement, or the statements that stand in for a statement.
-Rewrite = Callable[[Node], Node | Body]
+#: What stands in for a node: a node, statements in the place of a statement, or None for itself.
+Change = Callable[[Node], Node | Body | None]
 
 
 @deep_recursion()
-def rewrite(body: Body, change: Rewrite) -> Body:
-    """Apply `change` to every node, children first. Untouched subtrees stay the same objects."""
+def rewrite(body: Body, change: Change) -> Body:
+    """Apply `change` to every node, and then go on into the children of what it gave.
 
-    def rebuilt(node: Node) -> Node:
+    Untouched subtrees stay the same objects.
+    """
+
+    def rebuilt(node: NodeT) -> NodeT:
         args = tuple([expression(arg) for arg in node.args])
         blocks = tuple([statements(block) for block in node.blocks])
         if args == node.args and blocks == node.blocks:
@@ -69,19 +75,19 @@ def rewrite(body: Body, change: Rewrite) -> Body:
         return node.replace(args=args, blocks=blocks)
 
     def expression(node: Expr) -> Expr:
-        changed = change(rebuilt(node))
+        changed = change(node) or node
         assert isinstance(changed, Expr)
-        return changed
+        return rebuilt(changed) if changed.args or changed.blocks else changed
 
     def statements(block: Body) -> Body:
         result: list[Stmt] = []
         for stmt in block:
-            changed = change(rebuilt(stmt))
+            changed = change(stmt)
             if isinstance(changed, tuple):
-                result += changed
+                result += [rebuilt(each) for each in changed]
             else:
-                assert isinstance(changed, Stmt)
-                result.append(changed)
+                assert changed is None or isinstance(changed, Stmt)
+                result.append(rebuilt(changed or stmt))
         return tuple(result)
 
     return statements(body)

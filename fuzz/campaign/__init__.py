@@ -1,0 +1,1 @@
+"""Campaigns: a coordinator that hands out work and stores findings, and its workers."""

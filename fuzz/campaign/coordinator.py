@@ -1,0 +1,142 @@
+"""The coordinator: it hands out tasks and stores findings. No generated code runs in it."""
+
+import math
+import time
+from collections import deque
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from fuzz.campaign.plan import Checked, CheckTask, Plan, Reduced, ReduceTask, Tally
+from fuzz.campaign.supply import BATCH
+from fuzz.corpus import Corpus
+from fuzz.finding import Finding
+from oracles.child import Child, ChildDied, cpu_seconds
+from oracles.errors import HarnessError
+
+_TICK_SECONDS = 0.25
+_MAX_DEATHS_IN_A_ROW = 3
+
+
+class Limits(NamedTuple):
+    """A campaign starts no new program once it has reached any of these."""
+
+    seconds: float = math.inf
+    programs: int | None = None
+    findings: int | None = None
+
+
+class Stored(NamedTuple):
+    path: Path
+    finding: Finding
+    #: None until it has been reduced.
+    reduce_seconds: float | None = None
+
+
+class Watcher(Protocol):
+    def tick(self, campaign: "Campaign") -> None: ...
+
+    def found(self, stored: Stored) -> None: ...
+
+    def reduced(self, stored: Stored, is_repeat: bool) -> None: ...
+
+
+class Campaign:
+    def __init__(self, plan: Plan, limits: Limits, corpus: Corpus, watcher: Watcher):
+        self.plan = plan
+        self.limits = limits
+        self.tally = Tally()
+        self.findings: dict[Path, Stored] = {}
+        #: From the start of this process to the first finding, children included.
+        self.cpu_seconds_to_finding: float | None = None
+        self._corpus = corpus
+        self._watcher = watcher
+        self._start = time.monotonic()
+        self._failures = 0
+        self._next_number = 0
+        self._leftovers: deque[range] = deque()
+        self._unreduced: deque[Finding] = deque()
+        #: The files that this campaign wrote for findings not yet reduced.
+        self._drafts: dict[Finding, Path] = {}
+        self._deaths = 0
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
+
+    def run(self, jobs: int) -> None:
+        """Every finding is on disk from the moment it is reported, whatever ends this."""
+        workers = [Child("fuzz.campaign.worker:serve", self.plan) for _ in range(jobs)]
+        busy: dict[Child, CheckTask | ReduceTask] = {}
+        try:
+            while True:
+                for worker in workers:
+                    if worker not in busy and (task := self._next_task()) is not None:
+                        worker.send(task)
+                        busy[worker] = task
+                if not busy:
+                    return
+                ready = wait([worker.connection for worker in busy], _TICK_SECONDS)
+                for worker in [worker for worker in busy if worker.connection in ready]:
+                    self._collect(worker, busy.pop(worker))
+                self._watcher.tick(self)
+        finally:
+            for worker in workers:
+                worker.close(interrupt=worker in busy)
+
+    def _next_task(self) -> CheckTask | ReduceTask | None:
+        if self._unreduced:
+            return ReduceTask(self._unreduced.popleft())
+        seconds = self.limits.seconds - self.seconds
+        if seconds <= 0 or self._failures >= (self.limits.findings or math.inf):
+            return None
+        if self._leftovers:
+            return CheckTask(self._leftovers.popleft(), seconds)
+        start = self._next_number
+        self._next_number = min(start + BATCH, self.limits.programs or start + BATCH)
+        numbers = range(start, self._next_number)
+        return CheckTask(numbers, seconds) if numbers else None
+
+    def _collect(self, worker: Child, task: CheckTask | ReduceTask) -> None:
+        try:
+            answer = worker.receive()
+        except ChildDied as death:
+            self._deaths += 1
+            if self._deaths >= _MAX_DEATHS_IN_A_ROW:
+                raise HarnessError(f"workers keep dying: {death}") from None
+            if isinstance(task, ReduceTask):
+                self._unreduced.append(task.finding)
+            else:
+                self._leftovers.append(task.numbers)
+            return
+        self._deaths = 0
+        if isinstance(task, ReduceTask):
+            self._take_reduced(task.finding, answer)
+        else:
+            self._take_checked(answer)
+
+    def _take_checked(self, checked: Checked) -> None:
+        self.tally.add(checked.tally)
+        if checked.left:
+            self._leftovers.append(checked.left)
+        if checked.findings and self.cpu_seconds_to_finding is None:
+            self.cpu_seconds_to_finding = cpu_seconds() - checked.cpu_after_finding
+        for finding in checked.findings:
+            self._failures += 1
+            path, is_new = self._corpus.store(finding)
+            if is_new:
+                self._drafts[finding] = path
+            self._unreduced.append(finding)
+            self._watcher.found(self.findings.setdefault(path, Stored(path, finding)))
+
+    def _take_reduced(self, original: Finding, reduced: Reduced) -> None:
+        path, _ = self._corpus.store(reduced.finding)
+        draft = self._drafts.pop(original, path)
+        if draft != path:
+            draft.unlink(missing_ok=True)
+            del self.findings[draft]
+        earlier = self.findings.get(path)
+        is_repeat = earlier is not None and earlier.reduce_seconds is not None
+        if not is_repeat:
+            self.findings[path] = Stored(path, reduced.finding, reduced.seconds)
+        self._watcher.reduced(self.findings[path], is_repeat)

@@ -1,0 +1,56 @@
+"""What a campaign is to do, and the messages between its coordinator and its workers."""
+
+from collections import Counter
+from dataclasses import dataclass, field, fields
+from typing import NamedTuple
+
+from fuzz.finding import Finding
+
+
+class Plan(NamedTuple):
+    seed: int
+    oracles: tuple[str, ...]
+    #: None for mixed sizes.
+    size: int | None
+    inputs: int
+
+
+class CheckTask(NamedTuple):
+    """Programs by their number in the campaign, all from one batch."""
+
+    numbers: range
+    seconds: float
+
+
+class ReduceTask(NamedTuple):
+    finding: Finding
+
+
+@dataclass
+class Tally:
+    programs: int = 0
+    ops: int = 0
+    executed_ops: int = 0
+    executions: int = 0
+    #: Programs with a run that the interpreter found undefined or inconclusive.
+    discarded: int = 0
+    checked_by: Counter[str] = field(default_factory=Counter)
+    drivers: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Tally") -> None:
+        for each in fields(self):
+            setattr(self, each.name, getattr(self, each.name) + getattr(other, each.name))
+
+
+class Checked(NamedTuple):
+    tally: Tally
+    findings: list[Finding]
+    #: What the worker left of its task, because of a finding, the time, or the size of the batch.
+    left: range
+    #: The CPU time that the task used after its first finding.
+    cpu_after_finding: float
+
+
+class Reduced(NamedTuple):
+    finding: Finding
+    seconds: float

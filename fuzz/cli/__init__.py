@@ -1,0 +1,21 @@
+"""The `trine` command. Each subcommand imports what it needs when it runs, to start quickly."""
+
+import click
+
+from fuzz.cli.campaigns import drill, fuzz, plant
+from fuzz.cli.common import Commands
+from fuzz.cli.files import check, compile, gen, reduce, run
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="trine")
+def main() -> None:
+    """An x86-64 compiler backend, and the differential fuzzer built around it.
+
+    Exit status: 0 all agree; 1 a mismatch or an unmet expectation; 2 bad usage or input; 3 the
+    harness could not do its job.
+    """
+
+
+for _command in (fuzz, check, run, gen, compile, reduce, drill, plant):
+    main.add_command(_command)

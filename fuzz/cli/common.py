@@ -1,0 +1,131 @@
+"""What the subcommands share: options, output, and the way from errors to exit statuses."""
+
+import json
+import re
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import click
+
+from backend.ir.errors import IRError, unknown
+from backend.settings import Settings
+from oracles.errors import HarnessError
+from oracles.roster import INTERPRETER, ORACLES, default_oracles
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+AGREED, MISMATCH, BAD_INPUT, HARNESS_FAILED = range(4)
+#: Tells `git bisect run` that this commit cannot be tested.
+UNTESTABLE = 125
+INTERRUPTED = 130
+
+_WANTS_JSON, _BISECTING = "trine.json", "trine.bisect"
+
+
+def finish(status: int, report: Mapping[str, object]) -> NoReturn:
+    """Print the report if `--json` was given, and exit."""
+    meta = click.get_current_context().meta
+    if meta.get(_WANTS_JSON):
+        click.echo(json.dumps(report))
+    sys.exit(UNTESTABLE if meta.get(_BISECTING) and status >= BAD_INPUT else status)
+
+
+def say(text: str) -> None:
+    """Text for people, which makes way for the JSON when that is wanted."""
+    click.echo(text, err=bool(click.get_current_context().meta.get(_WANTS_JSON)))
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> None:
+        # So that SIGTERM unwinds, and ends child processes, just as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            super().invoke(context)
+        except click.UsageError as error:
+            error.show()
+            finish(BAD_INPUT, {"error": error.format_message()})
+        except IRError as error:
+            click.echo(str(error), err=True)
+            finish(BAD_INPUT, {"error": str(error)})
+        except BrokenPipeError:
+            raise
+        except (HarnessError, OSError) as error:
+            click.echo(f"trine: {error}", err=True)
+            finish(HARNESS_FAILED, {"error": str(error)})
+        except KeyboardInterrupt:
+            finish(INTERRUPTED, {"error": "interrupted"})
+
+
+def _flag(name: str, key: str, help: str) -> Callable[[Command], Command]:
+    def remember(context: click.Context, parameter: click.Parameter, value: bool) -> None:
+        context.meta[key] = value
+
+    return click.option(
+        name, is_flag=True, is_eager=True, expose_value=False, callback=remember, help=help
+    )
+
+
+json_option = _flag("--json", _WANTS_JSON, "Print one JSON object, and nothing else, on stdout.")
+bisect_option = _flag("--bisect", _BISECTING, "Exit with 125 in place of 2 and 3, for git bisect.")
+
+
+def oracle_name(text: str) -> str:
+    if text not in ORACLES:
+        raise ValueError(f"{unknown('oracle', text, ORACLES)} (there are {', '.join(ORACLES)})")
+    return text
+
+
+def oracle_list(text: str) -> tuple[str, ...]:
+    """The interpreter is always among them, since it judges whether a run counts."""
+    names = {INTERPRETER, *(oracle_name(name.strip()) for name in text.split(","))}
+    return tuple(name for name in ORACLES if name in names)
+
+
+def duration(text: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(s|m|min|h|)", text.strip().lower())
+    if not match or float(match[1]) == 0:
+        raise ValueError(f"{text!r} is not a time such as 90s, 10m or 8h")
+    return float(match[1]) * {"m": 60, "h": 3600}.get(match[2][:1], 1)
+
+
+oracles_option = click.option(
+    "--oracles",
+    type=oracle_list,
+    default=",".join(default_oracles()),
+    show_default=True,
+    metavar="LIST",
+    help="The oracles to ask.",
+)
+size_option = click.option(
+    "--size",
+    type=click.IntRange(1, 100_000),
+    metavar="OPS",
+    help="Operators in a program.  [default: mixed, 10 to 400]",
+)
+inputs_option = click.option(
+    "--inputs", type=click.IntRange(1, 10_000), default=16, metavar="N", help="Runs of a program."
+)
+file_argument = click.argument("file", type=click.Path(path_type=Path))
+
+
+def settings_options(command: Command) -> Command:
+    level = click.option("-O", "level", type=click.Choice(["0", "2"]), help="Optimisation level.")
+    others = click.option(
+        "--settings",
+        default="",
+        metavar="TEXT",
+        help='Compiler settings, as in a corpus file: "registers=4".',
+    )
+    return level(others(command))
+
+
+def chosen_settings(recorded: Settings | None, level: str | None, settings: str) -> Settings:
+    """The options override what the file records, which overrides the defaults."""
+    words = [str(recorded or ""), settings, f"level={level}" if level else ""]
+    try:
+        return Settings.parse(" ".join(words))
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--settings") from None

@@ -1,0 +1,179 @@
+"""The subcommands that work on .ir files."""
+
+from pathlib import Path
+
+import click
+
+from backend.ir.errors import IRError
+from fuzz.cli import common
+from fuzz.cli.common import AGREED, BAD_INPUT, MISMATCH, finish, say
+from fuzz.wording import plural
+from oracles.roster import INTERPRETER
+
+_STAGES = ("ir", "ssa", "mir", "asm", "c", "dot")
+
+_output_option = click.option(
+    "-o",
+    "output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write here, not to stdout.",
+)
+
+
+def _deliver(text: str, output: Path | None) -> None:
+    from fuzz.corpus import write_atomically
+
+    if output is None:
+        say(text.removesuffix("\n"))
+    else:
+        write_atomically(output, text)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@common.oracles_option
+@common.bisect_option
+@common.json_option
+def check(paths: tuple[Path, ...], oracles: tuple[str, ...]) -> None:
+    """Run every `run` line of these files or folders on every oracle."""
+    from fuzz.referee import Referee
+    from fuzz.replay import replay
+
+    runs = failed = 0
+    files = set()
+    failures: list[str] = []
+    errors: list[str] = []
+    with Referee(oracles) as referee:
+        for result in replay(referee, paths):
+            if isinstance(result, IRError):
+                errors.append(str(result))
+                click.echo(errors[-1], err=True)
+                continue
+            files.add(result.path)
+            runs += len(result.module.runs)
+            failed += result.failed_runs
+            for message in result.messages():
+                failures.append(message)
+                say(message)
+
+    summary = f"{plural(runs, 'run')} in {plural(len(files), 'file')}"
+    unchecked = f"; {plural(len(errors), 'path')} could not be checked" if errors else ""
+    if files:
+        say(f"{summary} on {', '.join(oracles)}: {failed} failed{unchecked}")
+    report = {"runs": runs, "failed": failed, "files": len(files), "oracles": oracles}
+    status = BAD_INPUT if errors else MISMATCH if failed else AGREED
+    finish(status, {**report, "failures": failures, "errors": errors})
+
+
+# Unknown options pass through, since an argument may be a negative number.
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@common.file_argument
+@click.argument("function")
+@click.argument("args", nargs=-1)
+@click.option("--on", "oracle", type=common.oracle_name, default=INTERPRETER, metavar="ORACLE")
+@common.settings_options
+@common.json_option
+def run(
+    file: Path, function: str, args: tuple[str, ...], oracle: str, level: str | None, settings: str
+) -> None:
+    """Run one function and print its outcome. The default oracle is the interpreter."""
+    from backend.ir.parser import parse_run
+    from fuzz.corpus import load
+    from fuzz.referee import Referee
+    from oracles.outcome import show_outcome
+
+    entry = load(file)
+    module = entry.module._replace(runs=(parse_run(entry.module, function, args),))
+    with Referee([oracle]) as referee:
+        trial = referee.examine(module, [common.chosen_settings(entry.settings, level, settings)])
+    outcomes = trial.outcomes.get(oracle)
+    lines = list(show_outcome(module, module.runs[0], outcomes[0])) if outcomes else []
+    for line in lines:
+        say(line)
+    problems = [f"{file}: {each.symptom.witness}: {each.message}" for each in trial.failures]
+    for problem in problems:
+        click.echo(problem, err=True)
+    finish(MISMATCH if problems else AGREED, {"outcome": lines, "failures": problems})
+
+
+@click.command()
+@click.option("--seed", type=click.IntRange(min=0), required=True, metavar="N")
+@common.size_option
+@common.inputs_option
+@common.json_option
+def gen(seed: int, size: int | None, inputs: int) -> None:
+    """Print one generated program with its `run` lines."""
+    from backend.ir.printer import format_module
+    from backend.ir.traverse import count_ops
+    from fuzz.finding import with_expectations
+    from fuzz.generate.choices import SeededChoices
+    from fuzz.generate.program import generate
+
+    module = with_expectations(generate(SeededChoices(seed), size, inputs).module)
+    text = format_module(module)
+    _deliver(text, None)
+    finish(AGREED, {"text": text, "ops": count_ops(module)})
+
+
+@click.command()
+@common.file_argument
+@click.option("--emit", "stage", type=click.Choice(_STAGES), required=True, help="The stage.")
+@common.settings_options
+@_output_option
+@common.json_option
+def compile(file: Path, stage: str, level: str | None, settings: str, output: Path | None) -> None:
+    """Print a stage of compilation."""
+    from backend.dump import DUMPS
+    from fuzz.corpus import load
+    from oracles.c.translate import standalone_c
+
+    entry = load(file)
+    chosen = common.chosen_settings(entry.settings, level, settings)
+    text = standalone_c(entry.module) if stage == "c" else DUMPS[stage](entry.module, chosen)
+    _deliver(text, output)
+    finish(AGREED, {"text": text})
+
+
+@click.command()
+@common.file_argument
+@_output_option
+@click.option(
+    "--time", "seconds", type=common.duration, default="10m", help="Stop after this long."
+)
+@common.oracles_option
+@common.json_option
+def reduce(file: Path, output: Path | None, seconds: float, oracles: tuple[str, ...]) -> None:
+    """Minimize a file on which the oracles disagree. The file itself is left as it is."""
+    from backend.settings import Settings
+    from fuzz.case import Case
+    from fuzz.corpus import format_finding, load
+    from fuzz.finding import Finding
+    from fuzz.reduce.reducer import Reducer
+    from fuzz.referee import Referee
+    from fuzz.replay import all_settings
+
+    entry = load(file)
+    with Referee(oracles) as referee:
+        trial = referee.examine(entry.module, all_settings(entry.settings))
+        if not trial.failures or not entry.module.runs:
+            cause = (
+                "the oracles agree on every run" if entry.module.runs else "there is no run line"
+            )
+            raise IRError(f"nothing to reduce: {cause}").locate(str(file), "")
+        failure = (trial.findings or trial.failures)[0]
+        if not trial.findings:
+            at = entry.module.runs[failure.run or 0].at
+            cause = f"nothing to reduce: no oracle is wrong, but {failure.message}"
+            raise IRError(cause, at).locate(str(file), "")
+        case = Case(entry.module, failure.settings or Settings())
+        reducer = Reducer(referee, case, failure, seconds)
+        try:
+            reducer.run()
+        except KeyboardInterrupt:
+            click.echo("interrupted; this is the smallest so far", err=True)
+
+    finding = Finding.of(reducer.best, reducer.failure, entry.origin)
+    text = format_finding(finding)
+    _deliver(text, output)
+    click.echo(f"reduced from {trial.ops} to {plural(finding.ops, 'operator')}", err=True)
+    finish(AGREED, {"text": text, "ops": finding.ops, "kind": finding.kind.value})

@@ -1,0 +1,1 @@
+"""Planted bugs, and the drill that times their discovery."""

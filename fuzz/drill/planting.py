@@ -1,0 +1,81 @@
+"""Planted bugs. Each is a patch in bugs/, and is only ever applied to a copy of the backend."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from oracles.child import import_path
+from oracles.errors import HarnessError
+
+_BUGS = Path(__file__).with_name("bugs")
+
+
+class Hunk(NamedTuple):
+    path: str
+    before: str
+    after: str
+
+
+class Bug(NamedTuple):
+    name: str
+    description: str
+    hunks: list[Hunk]
+
+
+def bug_names() -> list[str]:
+    return sorted(path.stem for path in _BUGS.glob("*.patch"))
+
+
+def load_bug(name: str) -> Bug:
+    """A unified diff, after a description. Hunks are found by their text, not by line numbers."""
+    text = (_BUGS / f"{name}.patch").read_text("utf-8")
+    description, *files = text.split("\n--- a/")
+    hunks = []
+    for file in files:
+        heading, *pieces = file.split("\n@@")
+        for piece in pieces:
+            lines = piece.splitlines()[1:]
+            before = "".join(line[1:] + "\n" for line in lines if not line.startswith("+"))
+            after = "".join(line[1:] + "\n" for line in lines if not line.startswith("-"))
+            hunks.append(Hunk(heading.splitlines()[0], before, after))
+    return Bug(name, " ".join(description.split()), hunks)
+
+
+class Trine(NamedTuple):
+    """Runs the command in a new process, with `first` ahead of the usual packages."""
+
+    first: Sequence[Path] = ()
+
+    def run(self, *args: str | Path, **streams: int | None) -> "subprocess.CompletedProcess[str]":
+        path = os.pathsep.join([*map(str, self.first), import_path()])
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "fuzz", *args],
+            env={**os.environ, "PYTHONPATH": path},
+            stdout=streams.get("stdout"),
+            stderr=streams.get("stderr"),
+            text=True,
+        )
+
+
+@contextmanager
+def planted(bugs: Sequence[Bug]) -> Iterator[Trine]:
+    """Trine with these bugs in its backend."""
+    spec = importlib.util.find_spec("backend")
+    assert spec is not None and spec.origin is not None
+    with tempfile.TemporaryDirectory(prefix="trine-planted-") as folder:
+        shutil.copytree(Path(spec.origin).parent, Path(folder, "backend"))
+        for bug in bugs:
+            for hunk in bug.hunks:
+                file = Path(folder, hunk.path)
+                source = file.read_text("utf-8")
+                if source.count(hunk.before) != 1:
+                    raise HarnessError(f"the patch {bug.name} does not apply to {hunk.path}")
+                file.write_text(source.replace(hunk.before, hunk.after), "utf-8")
+        yield Trine([Path(folder)])

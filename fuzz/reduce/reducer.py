@@ -1,0 +1,167 @@
+"""The search: try edits, and keep each that is smaller, still defined, and fails the same way."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from backend.ir import tree
+from backend.ir.checker import check_module
+from backend.ir.errors import IRError
+from backend.ir.module import Module
+from backend.ir.parser import parse
+from backend.ir.printer import format_module
+from backend.ir.traverse import assigned_by, is_op, walk
+from backend.ir.types import Type
+from backend.settings import Settings
+from fuzz.case import Case, Failure, Symptom
+from fuzz.reduce import expressions, interface, statements
+from fuzz.reduce.rename import renamed
+from fuzz.reduce.view import Edit, View, without_unused
+from fuzz.referee import Referee, Trial
+from oracles.interp.engine import Budget
+from oracles.roster import GCC
+
+#: Those that remove the most for each try come first.
+_PASSES: list[Callable[[View], Iterator[Edit]]] = [
+    statements.drop_unused_definitions,
+    interface.enter_at_callee,
+    statements.delete_statements,
+    expressions.isolate_operators,
+    interface.drop_results,
+    interface.return_early,
+    statements.unwrap_blocks,
+    expressions.replace_by_value,
+    expressions.hoist_operands,
+    statements.drop_parts,
+    statements.inline_variables,
+    interface.drop_parameters,
+    expressions.simplify_literals,
+    interface.simplify_inputs,
+]
+
+
+def _complexity(type: Type, bits: int) -> int:
+    if type.is_float:
+        return bits.bit_count()
+    return abs(type.signed(bits)).bit_length() + bits.bit_count() // type.bits
+
+
+def weight(module: Module) -> tuple[int, ...]:
+    """Every accepted edit lowers this, so the search ends."""
+    ops = parts = reads = digits = 0
+    for function in module.functions.values():
+        params = {param.name for param in function.params}
+        parts += 1 + len(function.results) + len(function.slots)
+        digits += 100 * len(params)
+        for node in walk(function.body):
+            ops += is_op(node)
+            parts += 1 + len(assigned_by(node)) + len(node.blocks)
+            if isinstance(node, tree.Const):
+                digits += _complexity(node.type, node.bits)
+            elif isinstance(node, tree.Var):
+                # A parameter is simpler than a local, and a literal simpler still.
+                reads += 1 + (node.name not in params)
+            elif isinstance(node, tree.Switch):
+                parts += sum(map(len, node.cases))
+    for data in module.data.values():
+        parts += 1
+        digits += data.size + len(data.initial)
+    for run in module.runs:
+        params_of_run = module.functions[run.function].params
+        for param, value in zip(params_of_run, run.args, strict=True):
+            digits += _complexity(param.type, value) if isinstance(value, int) else 64
+    return ops, parts, reads, digits
+
+
+class Reducer:
+    """`best` and `failure` are valid at every moment, so a reduction can be stopped early."""
+
+    def __init__(self, referee: Referee, case: Case, failure: Failure, seconds: float):
+        self._referee = referee
+        self._symptom: Symptom = failure.symptom
+        self._deadline = time.monotonic() + seconds
+        self._tried: set[int] = set()
+        self.failure = failure
+        self.tries = 0
+
+        runs = case.module.runs
+        chosen = runs[failure.run or 0 :][:1]
+        module = case.module._replace(runs=tuple(run._replace(expected=None) for run in chosen))
+        # Through text, so that no node is shared.
+        self.best = Case(parse(format_module(module)), case.settings)
+        steps = sum(reference.steps for reference in Trial(self.best.module).references)
+        # An edit that makes a loop endless must be refused quickly.
+        self._budget = Budget(steps=1000 + 2 * steps)
+        self._weight = weight(self.best.module)
+        self._view = View(self.best.module, self._budget)
+
+    def run(self) -> Case:
+        progress = bool(self.best.module.runs) and self._fails(self.best)
+        while progress:
+            before = self.best
+            self._simplify_settings()
+            for edits in _PASSES:
+                self._apply(edits)
+            progress = self.best is not before
+        self._accept_if_failing(self.best._replace(module=renamed(self.best.module)))
+        return self.best
+
+    def _apply(self, edits: Callable[[View], Iterator[Edit]]) -> None:
+        """After a success, go on from the same place in the new program's list of edits."""
+        position = 0
+        while True:
+            for edit in islice(edits(self._view), position, None):
+                if time.monotonic() > self._deadline:
+                    return
+                if self._try(edit()):
+                    break
+                position += 1
+            else:
+                return
+
+    def _try(self, module: Module) -> bool:
+        if weight(module) >= self._weight:
+            return False
+        try:
+            check_module(module)
+        except IRError:
+            return False
+        fingerprint = hash((format_module(module), self.best.settings))
+        if fingerprint in self._tried:
+            return False
+        self._tried.add(fingerprint)
+        if not self._accept_if_failing(self.best._replace(module=module)):
+            return False
+        tidy = without_unused(module)
+        if len(tidy.functions) < len(module.functions):
+            self._try(tidy)
+        return True
+
+    def _simplify_settings(self) -> None:
+        for name, plain in Settings(level=0)._asdict().items():
+            settings = self.best.settings._replace(**{name: plain})
+            if settings != self.best.settings:
+                self._accept_if_failing(self.best._replace(settings=settings))
+
+    def _accept_if_failing(self, case: Case) -> bool:
+        if not self._fails(case):
+            return False
+        self.best = case
+        self._weight = weight(case.module)
+        self._view = View(case.module, self._budget)
+        return True
+
+    def _fails(self, case: Case) -> bool:
+        self.tries += 1
+        trial = Trial(case.module, self._budget)
+        if not trial.is_defined:
+            return False
+        if self._symptom.witness == GCC:
+            self._referee.check_c([trial])
+        else:
+            self._referee.check_backend(trial, case.settings, only=self._symptom.witness)
+        for failure in trial.failures:
+            if failure.symptom == self._symptom:
+                self.failure = failure
+                return True
+        return False

@@ -1,0 +1,105 @@
+"""The program being reduced, with what the edits need to know about it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+
+from backend.ir import tree
+from backend.ir.module import Datum, Function, Module
+from backend.ir.traverse import rewrite, variables, walk
+from backend.ir.tree import Body, Expr, Node
+from oracles.interp.engine import Budget
+from oracles.interp.interpreter import Interpreter
+
+#: Builds a candidate. The reducer skips over many, so each is built only on demand.
+Edit = Callable[[], Module]
+
+_MAX_OBSERVATIONS = 6
+
+
+class View:
+    """No node of the module may be shared, since edits tell nodes apart by identity."""
+
+    def __init__(self, module: Module, budget: Budget):
+        self.module = module
+        self._budget = budget
+
+    @cached_property
+    def nodes(self) -> list[tuple[Function, Node]]:
+        functions = self.module.functions.values()
+        return [(function, node) for function in functions for node in walk(function.body)]
+
+    @cached_property
+    def observed(self) -> Mapping[Expr, list[Datum]]:
+        """The first few values that each expression takes."""
+        values: dict[Expr, list[Datum]] = defaultdict(list)
+
+        def record(node: Expr, value: Datum) -> None:
+            if len(values[node]) < _MAX_OBSERVATIONS:
+                values[node].append(value)
+
+        interpreter = Interpreter(self.module, self._budget, record)
+        for run in self.module.runs:
+            interpreter.run(run)
+        return values
+
+    def bodies(self) -> Iterator[tuple[Function, Body]]:
+        """Every statement list, each before those inside it."""
+        for function in self.module.functions.values():
+            yield function, function.body
+        for function, node in self.nodes:
+            for block in node.blocks:
+                yield function, block
+
+    def calls_of(self, function: Function) -> list[tree.Call | tree.CallExpr]:
+        return [
+            node
+            for _, node in self.nodes
+            if isinstance(node, (tree.Call, tree.CallExpr)) and node.callee == function.name
+        ]
+
+    def is_entry(self, function: Function) -> bool:
+        """Whether only `run` lines call it, so that its signature is free to change."""
+        is_run = any(run.function == function.name for run in self.module.runs)
+        return is_run and not self.calls_of(function)
+
+    def replacing(self, function: Function, replacements: Mapping[Node, Node | Body]) -> Module:
+        return with_function(self.module, replaced(function, replacements))
+
+
+def replaced(function: Function, replacements: Mapping[Node, Node | Body]) -> Function:
+    return function._replace(body=rewrite(function.body, replacements.get))
+
+
+def with_function(module: Module, function: Function) -> Module:
+    return module._replace(functions={**module.functions, function.name: function})
+
+
+def unused_name(function: Function) -> str:
+    taken = {*variables(function), *(slot.name for slot in function.slots)}
+    return next(name for number in range(len(taken) + 1) if (name := f"x{number}") not in taken)
+
+
+def without_unused(module: Module) -> Module:
+    """Only the functions, data and stack slots that the runs can reach."""
+    used = {run.function for run in module.runs}
+    for run in module.runs:
+        used.update(getattr(arg, "symbol", "") for arg in run.args)
+    functions = {}
+    pending = [name for name in module.functions if name in used]
+    while pending:
+        function = module.functions[pending.pop()]
+        own = set()
+        for node in walk(function.body):
+            if isinstance(node, tree.AddressOf):
+                own.add(node.name)
+            elif isinstance(node, (tree.Call, tree.CallExpr)):
+                own.add(node.callee)
+        pending += sorted(own.intersection(module.functions) - used)
+        used |= own
+        slots = tuple(slot for slot in function.slots if slot.name in own)
+        functions[function.name] = function._replace(slots=slots)
+    return module._replace(
+        data={name: data for name, data in module.data.items() if name in used},
+        functions={name: functions[name] for name in module.functions if name in functions},
+    )

@@ -1,0 +1,109 @@
+"""Checking files: every `run` line, on every oracle, under every setting."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from backend.ir.errors import IRError
+from backend.ir.module import Module
+from backend.settings import ALLOCATORS, LEVELS, Settings
+from fuzz import corpus
+from fuzz.case import Failure
+from fuzz.referee import Referee, Trial
+
+# The limits of what is held at once, and given to gcc at once.
+_BATCH_OPS = 5000
+_BATCH_BYTES = 64 << 20
+
+
+class Replayed(NamedTuple):
+    """Some or all of the runs of one file."""
+
+    path: Path
+    module: Module
+    failures: list[Failure]
+
+    @property
+    def failed_runs(self) -> int:
+        """A failure to compile fails every run."""
+        runs = {failure.run for failure in self.failures}
+        return len(self.module.runs) if None in runs else len(runs)
+
+    def messages(self) -> Iterator[str]:
+        """One line for each distinct failure, however many oracles and settings show it."""
+        groups: dict[tuple[int | None, str], list[Failure]] = {}
+        for failure in self.failures:
+            groups.setdefault((failure.run, failure.message), []).append(failure)
+        for (run, message), same in groups.items():
+            line, column = (1, 1) if run is None else self.module.runs[run].at
+            witnesses = ", ".join(dict.fromkeys(failure.symptom.witness for failure in same))
+            settings = f" [{same[0].settings}]" if same[0].settings else ""
+            yield f"{self.path}:{line}:{column}: {witnesses}: {message}{settings}"
+
+
+def all_settings(recorded: Settings | None = None) -> list[Settings]:
+    """Every level with every allocator, after the settings that a file records."""
+    standard = [Settings(level, allocator) for level in LEVELS for allocator in ALLOCATORS]
+    return list(dict.fromkeys([recorded, *standard] if recorded else standard))
+
+
+def find_files(paths: Iterable[Path]) -> Iterator[Path | IRError]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        files = sorted(each for each in path.rglob("*.[iI][rR]") if not each.is_dir())
+        if not files:
+            yield IRError("there is no .ir file in this folder").locate(str(path), "")
+        yield from files
+
+
+def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRError]:
+    """A file that cannot be checked gives its error, and does not stop the others."""
+    waiting: list[tuple[Path, Trial]] = []
+    ops = held = 0
+
+    def finish() -> Iterator[Replayed]:
+        referee.check_c([trial for _, trial in waiting])
+        for path, trial in waiting:
+            yield Replayed(path, trial.module, trial.failures)
+        waiting.clear()
+
+    for path in dict.fromkeys(find_files(paths)):
+        entry = path if isinstance(path, IRError) else _load(path)
+        if isinstance(entry, IRError):
+            yield entry
+            continue
+        assert isinstance(path, Path)
+        for module in _slices(entry.module):
+            trial = Trial(module)
+            for settings in all_settings(entry.settings):
+                referee.check_backend(trial, settings)
+            waiting.append((path, trial))
+            ops += trial.ops
+            held += _data_bytes(module) * len(module.runs)
+            if ops > _BATCH_OPS or held > _BATCH_BYTES:
+                yield from finish()
+                ops = held = 0
+    yield from finish()
+
+
+def _load(path: Path) -> corpus.Entry | IRError:
+    try:
+        entry = corpus.load(path)
+    except IRError as error:
+        return error
+    if not entry.module.runs:
+        return IRError("there is no run line, so nothing can be checked").locate(str(path), "")
+    return entry
+
+
+def _data_bytes(module: Module) -> int:
+    return sum(data.size for data in module.data.values())
+
+
+def _slices(module: Module) -> Iterator[Module]:
+    """Every outcome holds all the data, so with much data only a few runs go at a time."""
+    count = max(_BATCH_BYTES // max(_data_bytes(module), 1), 1)
+    for start in range(0, len(module.runs), count):
+        yield module._replace(runs=module.runs[start : start + count])
