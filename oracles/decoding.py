@@ -70,4 +70,6 @@ def _same_immediate(insn: Insn, meant: str, text: str) -> bool:
     if not (ours and theirs and form.operands[-1].field is Field.IMM):
         return False
     same_rest = meant[: ours.start()] == text[: theirs.start()]
-    return same_rest and (int(ours[0], 0) - int(theirs[0], 0)) % (1 << form.width) == 0
+    number = int(ours[0], 0)
+    readings = (number % (1 << form.width), number % (1 << form.operands[-1].bits))
+    return same_rest and int(theirs[0], 0) in readings

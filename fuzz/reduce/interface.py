@@ -12,6 +12,21 @@ from fuzz.reduce.statements import without
 from fuzz.reduce.view import Edit, View, replaced, with_function, without_unused
 
 
+def drop_definitions(view: View) -> Iterator[Edit]:
+    """All that the runs cannot reach; or one by one, since the compiler may fail on one of them."""
+    module = view.module
+    yield partial(without_unused, module)
+    for name, function in module.functions.items():
+        zeros = Run(name, (0,) * len(function.params))
+        yield partial(without_unused, module._replace(runs=(zeros,)))
+        if name != module.runs[0].function:
+            others = {other: each for other, each in module.functions.items() if other != name}
+            yield partial(module._replace, functions=others)
+    for name in module.data:
+        rest = {other: each for other, each in module.data.items() if other != name}
+        yield partial(module._replace, data=rest)
+
+
 def enter_at_callee(view: View) -> Iterator[Edit]:
     """Run a called function directly, with arguments that it was really given."""
 

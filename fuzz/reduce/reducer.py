@@ -23,7 +23,7 @@ from oracles.roster import GCC
 
 #: Those that remove the most for each try come first.
 _PASSES: list[Callable[[View], Iterator[Edit]]] = [
-    statements.drop_unused_definitions,
+    interface.drop_definitions,
     interface.enter_at_callee,
     statements.delete_statements,
     expressions.isolate_operators,
@@ -35,6 +35,7 @@ _PASSES: list[Callable[[View], Iterator[Edit]]] = [
     statements.drop_parts,
     statements.inline_variables,
     interface.drop_parameters,
+    statements.structure_to_gotos,
     expressions.simplify_literals,
     interface.simplify_inputs,
 ]

@@ -6,19 +6,16 @@ from functools import partial
 from typing import TypeVar
 
 from backend.ir import tree
+from backend.ir.module import Function, Module
 from backend.ir.traverse import walk
 from backend.ir.tree import Body, Node, Var
-from fuzz.reduce.view import Edit, View, without_unused
+from fuzz.reduce.view import Edit, View, replaced
 
 T = TypeVar("T")
 
 
 def without(items: tuple[T, ...], index: int) -> tuple[T, ...]:
     return items[:index] + items[index + 1 :]
-
-
-def drop_unused_definitions(view: View) -> Iterator[Edit]:
-    yield partial(without_unused, view.module)
 
 
 def delete_statements(view: View) -> Iterator[Edit]:
@@ -58,6 +55,52 @@ def _straightened(catch: tree.Catch) -> Body:
     return tuple(code)
 
 
+def structure_to_gotos(view: View) -> Iterator[Edit]:
+    """A label counts for nothing, where a catch or a loop counts as a statement."""
+    for function, node in view.nodes:
+        if isinstance(node, tree.Catch):
+            yield partial(_catch_as_gotos, view, function, node)
+        elif isinstance(node, tree.Loop):
+            yield partial(_loop_as_goto, view, function, node)
+
+
+def _free_label(function: Function) -> str:
+    """A stem that begins no label of the function."""
+    labels = [node.name for node in walk(function.body) if isinstance(node, tree.Label)]
+    return "l" * (1 + max(map(len, labels), default=0))
+
+
+def _catch_as_gotos(view: View, function: Function, catch: tree.Catch) -> Module:
+    stem = _free_label(function)
+    code = [*catch.blocks[0]]
+    replacements: dict[Node, Body] = {}
+    for handler, body in zip(catch.handlers, catch.blocks[1:], strict=True):
+        for each in _exits(catch, handler):
+            setting = [tree.Assign(handler.params, each.args)] if each.args else []
+            replacements[each] = (*setting, tree.Goto(stem + handler.name))
+        if code and code[-1] in replacements:
+            code[-1:] = replacements[code[-1]][:-1]
+        code += [tree.Label(stem + handler.name), *body]
+    flat = replaced(function, {catch: tuple(code)})
+    return view.replacing(flat, replacements)
+
+
+def _loop_as_goto(view: View, function: Function, loop: tree.Loop) -> Module:
+    """Only the body's test of whether to leave remains, and now says whether to repeat."""
+    label = _free_label(function)
+    tests = [stmt for stmt in loop.blocks[0] if isinstance(stmt, tree.If) and not stmt.blocks[1]]
+    if not tests:
+        return view.module
+    rest = [stmt for stmt in loop.blocks[0] if stmt is not tests[-1]]
+    again = tree.If(tests[-1].args[0], (), (tree.Goto(label),))
+    return view.replacing(function, {loop: (tree.Label(label), *rest, again)})
+
+
+def _exits(catch: tree.Catch, handler: tree.Handler) -> list[tree.Exit]:
+    nodes = walk([catch])
+    return [node for node in nodes if isinstance(node, tree.Exit) and node.handler == handler.name]
+
+
 def drop_parts(view: View) -> Iterator[Edit]:
     """Remove one pair of an assignment, case of a switch, handler, or parameter of a handler."""
     for function, node in view.nodes:
@@ -93,11 +136,7 @@ def _smaller_catch(catch: tree.Catch) -> Iterator[dict[Node, Node]]:
         others = without(catch.handlers, at)
         if others:
             yield {catch: tree.Catch(others, without(catch.blocks, at + 1))}
-        exits = [
-            node
-            for node in walk([catch])
-            if isinstance(node, tree.Exit) and node.handler == handler.name
-        ]
+        exits = _exits(catch, handler)
         for index in range(len(handler.params)):
             smaller = handler._replace(params=without(handler.params, index))
             replacements: dict[Node, Node] = {

@@ -1,0 +1,33 @@
+import pytest
+
+from backend.ir.parser import parse
+from backend.pipeline import compile_module
+from backend.settings import Settings
+from oracles.decoding import check_encoding
+
+MODULE = parse("""
+data d: 8
+func f(a: i32) -> i32 {
+  if ltu.i32(a, 300) { store.i32(&d, -7) }
+  return xor.i32(a, 0x12345678)
+}""")
+BASE, SYMBOLS = 0x1000, {"d": 0x9000}
+
+
+@pytest.mark.parametrize("bit", [0, 3, 7])
+def test_every_damaged_byte_is_seen(bit):
+    compiled = compile_module(MODULE, Settings())
+    linked = compiled.link(BASE, SYMBOLS)
+    assert check_encoding(compiled, linked, BASE, SYMBOLS) is None
+    unnoticed = []
+    for offset in range(len(linked)):
+        damaged = bytearray(linked)
+        damaged[offset] ^= 1 << bit
+        if check_encoding(compiled, bytes(damaged), BASE, SYMBOLS) is None:
+            unnoticed.append(offset)
+    assert unnoticed == []
+
+
+def test_truncated_code_is_seen():
+    compiled = compile_module(MODULE, Settings())
+    assert check_encoding(compiled, compiled.link(BASE, SYMBOLS)[:-1], BASE, SYMBOLS)
