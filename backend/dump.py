@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from backend.cfg.views import format_dot, format_graph
+from backend.compiler import compile_module
 from backend.ir.module import Module
 from backend.ir.printer import format_module
+from backend.ir.survey import Survey
 from backend.ir.tokens import quote_name
-from backend.pipeline import compile_module, machine_code, optimized_ssa
+from backend.pipeline import machine_code, optimized_ssa
 from backend.settings import Settings
 from backend.ssa.values import SsaFunction, format_value
 from backend.x86.insn import Label
@@ -14,10 +16,8 @@ from backend.x86.syntax import format_insn
 
 
 def _ssa_functions(module: Module, settings: Settings) -> dict[str, SsaFunction]:
-    return {
-        quote_name(name): optimized_ssa(module, function, settings)
-        for name, function in module.functions.items()
-    }
+    functions = optimized_ssa(module, Survey(module), settings)
+    return {quote_name(function.name): function for function in functions}
 
 
 def dump_ssa(module: Module, settings: Settings) -> str:

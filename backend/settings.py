@@ -8,6 +8,7 @@ from backend.ir.errors import unknown
 LEVELS = (0, 2)
 ALLOCATORS = ("linear",)
 REGISTER_LIMITS = range(4, 17)
+NURSERIES = (0, 256, 4096, 65536)
 
 
 class Settings(NamedTuple):
@@ -15,9 +16,19 @@ class Settings(NamedTuple):
     allocator: str = "linear"
     #: The most registers of each bank that the allocator may hand out.
     registers: int = REGISTER_LIMITS[-1]
+    #: The least that is allocated between two collections. With 0, every allocation collects.
+    nursery: int = NURSERIES[-1]
+    #: Whether to count calls and allocations by calling context.
+    profile: bool = False
 
     def __str__(self) -> str:
-        return " ".join(f"{name}={value}" for name, value in self._asdict().items())
+        """The level, and whatever else is not the default."""
+        shown = [
+            f"{name}={value}"
+            for name, value in self._asdict().items()
+            if name == "level" or value != self._field_defaults[name]
+        ]
+        return " ".join(shown).lower()
 
     @classmethod
     def parse(cls, text: str) -> "Settings":
@@ -27,7 +38,7 @@ class Settings(NamedTuple):
             name, _, spelling = word.partition("=")
             if name not in _CHOICES:
                 raise ValueError(unknown("setting", name, _CHOICES))
-            choices = {str(choice): choice for choice in _CHOICES[name]}
+            choices = {str(choice).lower(): choice for choice in _CHOICES[name]}
             if spelling not in choices:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}, not {spelling!r}")
             settings = settings._replace(**{name: choices[spelling]})
@@ -38,4 +49,6 @@ _CHOICES: dict[str, Sequence[Any]] = {
     "level": LEVELS,
     "allocator": ALLOCATORS,
     "registers": REGISTER_LIMITS,
+    "nursery": NURSERIES,
+    "profile": (False, True),
 }

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from backend.ir.module import Module
+from backend.ir.module import Expectation, Module, Returns
 from backend.ir.printer import format_module
 from backend.ir.traverse import count_ops
 from backend.settings import Settings
 from fuzz.case import Case, Failure, Kind
 from fuzz.referee import Trial
-from oracles.outcome import Aborted
+from oracles.outcome import Aborted, Ending, PartlyFixed
 
 
 class Origin(NamedTuple):
@@ -47,7 +47,14 @@ def with_expectations(module: Module) -> Module:
     """Each run that is defined expects what the interpreter gives."""
     endings = [reference.ending for reference in Trial(module).references]
     runs = [
-        run._replace(expected=None if isinstance(ending, Aborted) else ending)
+        run._replace(expected=_as_expectation(ending))
         for run, ending in zip(module.runs, endings, strict=True)
     ]
     return module._replace(runs=tuple(runs))
+
+
+def _as_expectation(ending: Ending) -> Expectation | None:
+    """No literal says that some of a vector's bytes may be anything."""
+    if isinstance(ending, Returns) and any(isinstance(each, PartlyFixed) for each in ending.values):
+        return None
+    return None if isinstance(ending, Aborted) else ending

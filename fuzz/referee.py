@@ -8,22 +8,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from backend.compiler import compile_module
 from backend.ir.module import Module
 from backend.ir.printer import format_run
 from backend.ir.traverse import count_ops
-from backend.pipeline import compile_module
 from backend.settings import Settings
 from fuzz.case import Failure, Kind, Symptom
 from oracles.c.oracle import COracle
 from oracles.c.toolchain import Toolchain
+from oracles.compare import difference, ends_as
 from oracles.decoding import check_encoding
+from oracles.describe import describe
 from oracles.errors import HarnessError
 from oracles.interp.engine import Budget
 from oracles.interp.interpreter import AMPLE, Interpreter
 from oracles.machine import layout
 from oracles.machine.image import Image
 from oracles.machine.oracle import MachineOracle
-from oracles.outcome import Aborted, Outcome, describe, difference, ends_as
+from oracles.outcome import Aborted, Outcome
 from oracles.roster import GCC, INTERPRETER, MACHINES, default_oracles, require_oracles
 from oracles.subject import Subject
 
@@ -34,10 +36,10 @@ _COMPILE_SECONDS, _COMPILE_SECONDS_PER_OP = 3.0, 0.01
 class Trial:
     """One module before the referee: the interpreter's word, and every failure so far."""
 
-    def __init__(self, module: Module, budget: Budget = AMPLE):
+    def __init__(self, module: Module, budget: Budget = AMPLE, *, profile: bool = False):
         self.module = module
         self.ops = count_ops(module)
-        interpreter = Interpreter(module, budget)
+        interpreter = Interpreter(module, budget, profile=profile)
         self.references = [interpreter.run(run) for run in module.runs]
         self.executed_ops = interpreter.executed_ops()
         self.failures: list[Failure] = []
@@ -58,6 +60,7 @@ class Trial:
         self.subject = Subject(
             module._replace(runs=tuple(module.runs[index] for index in self._defined)),
             [self.references[index] for index in self._defined],
+            interpreter.survey,
         )
         #: What each oracle that was asked said last about the runs of `subject`.
         self.outcomes: dict[str, Sequence[Outcome]] = {INTERPRETER: self.subject.references}
@@ -117,7 +120,7 @@ class Referee:
 
     def examine(self, module: Module, settings: Sequence[Settings]) -> Trial:
         """Every oracle on one module. For many modules, it is faster to batch `check_c`."""
-        trial = Trial(module)
+        trial = Trial(module, profile=any(each.profile for each in settings))
         for each in settings:
             self.check_backend(trial, each)
         self.check_c([trial])

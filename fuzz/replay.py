@@ -14,6 +14,7 @@ from fuzz.referee import Referee, Trial
 # The limits of what is held at once, and given to gcc at once.
 _BATCH_OPS = 5000
 _BATCH_BYTES = 64 << 20
+_MAX_STRESS_STEPS = 2_000_000
 
 
 class Replayed(NamedTuple):
@@ -47,6 +48,18 @@ def all_settings(recorded: Settings | None = None) -> list[Settings]:
     return list(dict.fromkeys([recorded, *standard] if recorded else standard))
 
 
+def check_everywhere(referee: Referee, module: Module, recorded: Settings | None) -> Trial:
+    """The backend under all settings, and collecting at every allocation if that is quick."""
+    trial = Trial(module, profile=bool(recorded and recorded.profile))
+    settings = all_settings(recorded)
+    collector_steps = sum(reference.collector_steps for reference in trial.references)
+    if trial.subject.survey.allocates and collector_steps < _MAX_STRESS_STEPS:
+        settings += [each._replace(nursery=0) for each in settings]
+    for each in dict.fromkeys(settings):
+        referee.check_backend(trial, each)
+    return trial
+
+
 def find_files(paths: Iterable[Path]) -> Iterator[Path | IRError]:
     for path in paths:
         if not path.is_dir():
@@ -76,9 +89,7 @@ def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRErr
             continue
         assert isinstance(path, Path)
         for module in _slices(entry.module):
-            trial = Trial(module)
-            for settings in all_settings(entry.settings):
-                referee.check_backend(trial, settings)
+            trial = check_everywhere(referee, module, entry.settings)
             waiting.append((path, trial))
             ops += trial.ops
             held += _data_bytes(module) * len(module.runs)

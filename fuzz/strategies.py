@@ -6,7 +6,7 @@ import hypothesis
 from hypothesis import strategies as st
 
 from backend.ir.module import Module
-from backend.ir.printer import format_function
+from backend.ir.printer import format_module
 from fuzz.case import Case
 from fuzz.generate.choices import Choices
 from fuzz.generate.program import DEFAULT_INPUTS, generate
@@ -70,7 +70,7 @@ def sample(strategy: st.SearchStrategy[Case], seed: int, count: int) -> list[Cas
     )
     @hypothesis.given(strategy)
     def collect(case: Case) -> None:
-        distinct.setdefault("".join(map(format_function, case.module.functions.values())), case)
+        distinct.setdefault(format_module(case.module._replace(runs=())), case)
 
     collect()
     return list(distinct.values())

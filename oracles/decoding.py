@@ -14,6 +14,8 @@ from backend.x86.syntax import format_insn
 
 _LAST_NUMBER = re.compile(r"-?(?:0x[0-9a-f]+|\b[0-9]+)$")
 
+_sound_parts: set[CodeObject] = set()
+
 
 class Misencoding(NamedTuple):
     mnemonic: str
@@ -29,9 +31,23 @@ def check_encoding(
     compiled: CodeObject, linked: bytes, base: int, addresses: Mapping[str, int]
 ) -> Misencoding | None:
     """The first instruction whose bytes, once linked at `base`, say something else."""
-    decoded = _disassembler().disasm_lite(linked, base)
+    for offset, part in compiled.parts.items():
+        # The run-time support is the same in every program, and once is enough.
+        if part not in _sound_parts:
+            wrong = _check_listing(part, linked[offset:], base + offset, addresses)
+            if wrong is not None:
+                return wrong
+            _sound_parts.add(part)
+    return _check_listing(compiled, linked, base, addresses)
+
+
+def _check_listing(
+    compiled: CodeObject, linked: bytes, base: int, addresses: Mapping[str, int]
+) -> Misencoding | None:
+    end = compiled.listing[-1].offset + compiled.listing[-1].size if compiled.listing else 0
+    decoded = _disassembler().disasm_lite(linked[:end], base)
     for offset, size, item in compiled.listing:
-        if isinstance(item, Label):
+        if isinstance(item, Label) or not item.form.opcode:
             continue
         meant = format_insn(_resolved(item, base, base + offset + size, addresses))
         # At bytes that it cannot decode, Capstone just stops.

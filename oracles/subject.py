@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backend.ir.module import Module
+from backend.ir.survey import Survey
 from oracles.outcome import Outcome
 
 
@@ -13,3 +14,4 @@ class Subject(NamedTuple):
     module: Module
     #: The interpreter's outcome for each run.
     references: Sequence[Outcome]
+    survey: Survey

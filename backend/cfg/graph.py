@@ -18,6 +18,7 @@ class EdgeKind(Enum):
     TAKEN = "taken"  # the first edge of a two-way branch
     NOT_TAKEN = "not taken"
     SWITCH = "switch"
+    EXCEPTION = "exception"  # the second edge of a block that ends with a call
 
 
 class Edge(Generic[Instruction]):

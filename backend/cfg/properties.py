@@ -14,6 +14,7 @@ class RegClass(NamedTuple):
 
     bank: int  # which of the machine's register files
     size: int  # the bytes that a spill must save
+    is_root: bool = False  # a reference, which the collector must find and may change
 
 
 class Slot:
@@ -46,6 +47,9 @@ class InsnProperties(Protocol[Instruction]):
 
     def as_move(self, insn: Instruction) -> tuple[Reg, Reg] | None:
         """The destination and source, if the instruction only copies a register."""
+
+    def is_call(self, insn: Instruction) -> bool:
+        """Whether the collector may run during the instruction."""
 
     def rename(self, insn: Instruction, assignment: Sequence[Location]) -> None:
         """Replace each register r by `assignment[r]`, which for this instruction is a register."""

@@ -8,6 +8,9 @@ MAX_FILE_BYTES = 32 << 20
 MAX_NESTING = 12_000
 MAX_DATA_BYTES = 64 << 20  # all the data objects of a module
 MAX_SLOT_BYTES = 16 << 20  # all the stack slots of a function
+MAX_OBJECT_BYTES = 1 << 20  # one allocation
+#: A trace keeps this many frames, the innermost ones.
+MAX_TRACE = 32
 
 
 @contextmanager

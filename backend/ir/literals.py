@@ -4,9 +4,9 @@ import re
 
 from backend.ir import floats
 from backend.ir.errors import IRError
-from backend.ir.types import CC, PTR, Type
+from backend.ir.types import CC, PTR, REF, Type
 
-_WORDS = {CC: {"false": 0, "true": 1}, PTR: {"null": 0}}
+_WORDS = {CC: {"false": 0, "true": 1}, PTR: {"null": 0}, REF: {"null": 0}}
 _INTEGER = re.compile(r"[-+]?(?:(?P<hex>0x[0-9a-f]+)|[0-9]+)", re.IGNORECASE)
 _DECIMAL = re.compile(r"([0-9]+)(?:\.([0-9]*))?(?:e([-+]?[0-9]+))?", re.IGNORECASE)
 _HEX = re.compile(r"0x([0-9a-f]+)(?:\.([0-9a-f]*))?(?:p([-+]?[0-9]+))?", re.IGNORECASE)
@@ -22,7 +22,7 @@ _DECIMAL_BELOW = 10_000
 def parse_literal(text: str, type: Type) -> int:
     if len(text) > _MAX_LENGTH:
         raise IRError(f"a literal may have at most {_MAX_LENGTH} characters")
-    if type.is_int:
+    if type.is_int or type.is_vector:
         return _parse_integer(text, type)
     if type.is_float:
         sign = type.sign if text.startswith("-") else 0
@@ -79,6 +79,8 @@ def _parse_magnitude(text: str, type: Type) -> int:
 
 
 def format_literal(bits: int, type: Type) -> str:
+    if type.is_vector:
+        return hex(bits)
     if type.is_int:
         number = type.signed(bits)
         return str(number) if abs(number) < _DECIMAL_BELOW else hex(bits)

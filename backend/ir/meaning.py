@@ -23,9 +23,10 @@ BOUNDS = "bounds"
 class Trapped(Exception):
     """The run ends here with a trap."""
 
-    def __init__(self, kind: str):
+    def __init__(self, kind: str, line: int = 0):
         super().__init__(kind)
         self.kind = kind
+        self.line = line
 
 
 # Integers

@@ -12,7 +12,21 @@ from typing import TypedDict, Unpack
 
 from backend.ir import meaning as m
 from backend.ir.meaning import BAD_CONVERSION, DIV_ZERO, OVERFLOW
-from backend.ir.types import ALL_TYPES, CC, F32, F64, FLOATS, I32, I64, INTS, PTR, STORABLE, Type
+from backend.ir.types import (
+    ALL_TYPES,
+    CC,
+    F32,
+    F64,
+    FIELD_TYPES,
+    FLOATS,
+    I32,
+    I64,
+    INTS,
+    PTR,
+    REF,
+    STORABLE,
+    Type,
+)
 
 
 class Facts(TypedDict, total=False):
@@ -58,6 +72,8 @@ class Op:
 
 
 OPS: dict[str, Op] = {}
+#: The operators that read memory, and so may name a region.
+LOADS = ("load", "field")
 
 #: From the type in an operator's name to its operand types, then its result type.
 Shape = Callable[[Type], tuple[Type, ...]]
@@ -170,8 +186,12 @@ _row("uno", FLOATS, _test, m.float_test(lambda x, y: False, if_unordered=1))
 _row("select", ALL_TYPES, lambda t: (CC, t, t, t), m.select)
 _row("load", STORABLE, lambda t: (PTR, t), None)
 _row("offset", [PTR], lambda t: (t, I64, t), m.offset)
-_row("eq", [PTR], _test, None, commutative=True)
-_row("ne", [PTR], _test, None, commutative=True)
+_row("eq", [PTR, REF], _test, None, commutative=True)
+_row("ne", [PTR, REF], _test, None, commutative=True)
+_row("context", [PTR], lambda t: (t,), None)
+_row("module", [PTR], lambda t: (t,), None)
+_row("alloc", [REF], lambda t: (I64, I64, t), None)
+_row("field", FIELD_TYPES, lambda t: (REF, I64, t), None)
 
 _WIDENINGS = [(to, source) for to, source in product(INTS, INTS) if to.bits > source.bits]
 _TO_FLOAT = list(product(FLOATS, INTS))

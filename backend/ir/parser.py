@@ -9,19 +9,28 @@ from backend.ir.floats import ANY_NAN
 from backend.ir.limits import MAX_FILE_BYTES, deep_recursion
 from backend.ir.module import (
     ANY_ADDRESS,
+    ANY_REF,
     Address,
+    Constant,
     Data,
     Datum,
+    Declaration,
+    Expectation,
     Function,
+    LabelName,
     Module,
+    Raises,
     Returns,
     Run,
+    Symbol,
     Traps,
 )
 from backend.ir.parse_atoms import read_declaration, read_literal, read_size, read_type
-from backend.ir.parse_body import BodyParser
+from backend.ir.parse_statements import StatementParser
 from backend.ir.tokens import FILE_END, LINE_END, Tokens, is_identifier
-from backend.ir.types import I64, PTR, Type
+from backend.ir.types import I64, PTR, REF, Signature, Type
+
+_DEFINITIONS = ("data", "const", "sig", "extern", "func", "run")
 
 
 def read_source(path: Path) -> str:
@@ -75,14 +84,19 @@ def _read_module(tokens: Tokens) -> Module:
     """Definitions come in any order, so bodies and runs wait until every header is known."""
     data: dict[str, Data] = {}
     headers: dict[str, Function] = {}
+    externs: dict[str, Declaration] = {}
+    sigs: dict[str, Declaration] = {}
+    constants: dict[str, Constant] = {}
+    names: set[str] = set()
     body_starts: list[int] = []
     run_starts: list[int] = []
 
     def new_name() -> str:
         at = tokens.at
         name = tokens.name("a name")
-        if name in data or name in headers:
+        if name in names:
             raise IRError(f"{name!r} is defined twice", at)
+        names.add(name)
         return name
 
     tokens.skip_line_ends()
@@ -95,22 +109,30 @@ def _read_module(tokens: Tokens) -> Module:
             name = new_name()
             headers[name] = _read_header(tokens, name, at)
             body_starts.append(tokens.skip_braces())
+        elif tokens.peek() in ("extern", "sig"):
+            table = externs if tokens.take() == "extern" else sigs
+            name = new_name()
+            table[name] = Declaration(name, _read_signature(tokens), at)
+        elif tokens.accept("const"):
+            name = new_name()
+            constants[name] = _read_constant(tokens, name, at)
         elif tokens.peek() == "run":
             run_starts.append(tokens.index)
             tokens.index = tokens.texts.index(LINE_END, tokens.index)
         elif is_identifier(tokens.peek()):
-            raise IRError(unknown("definition", tokens.peek(), ["data", "func", "run"]), at)
+            raise IRError(unknown("definition", tokens.peek(), _DEFINITIONS), at)
         else:
-            raise tokens.expected("'data', 'func' or 'run'")
+            raise tokens.expected(f"one of {', '.join(_DEFINITIONS)}")
         tokens.skip_line_ends()
 
+    outline = Module(data, headers, (), externs, sigs, constants)
     functions = {}
     for tokens.index, header in zip(body_starts, headers.values(), strict=True):
-        functions[header.name] = BodyParser(tokens, header, headers).parse()
+        functions[header.name] = StatementParser(tokens, header, outline).parse()
     runs = []
     for tokens.index in run_starts:
         runs.append(_read_run(tokens, functions))
-    return Module(data, functions, tuple(runs))
+    return outline._replace(functions=functions, runs=tuple(runs))
 
 
 def _end_line(tokens: Tokens) -> None:
@@ -133,8 +155,30 @@ def _read_data(tokens: Tokens, name: str, at: Position) -> Data:
 
 def _read_header(tokens: Tokens, name: str, at: Position) -> Function:
     params = tokens.parenthesized(lambda: read_declaration(tokens))
-    results = tokens.separated(lambda: read_type(tokens)) if tokens.accept("->") else []
-    return Function(name, tuple(params), tuple(results), (), at=at)
+    return Function(name, tuple(params), _read_results(tokens), (), at=at)
+
+
+def _read_results(tokens: Tokens) -> tuple[Type, ...]:
+    return tuple(tokens.separated(lambda: read_type(tokens))) if tokens.accept("->") else ()
+
+
+def _read_signature(tokens: Tokens) -> Signature:
+    def parameter() -> Type:
+        """A name is allowed, as in a C prototype, and means nothing."""
+        return read_declaration(tokens).type if tokens.peek(1) == ":" else read_type(tokens)
+
+    signature = Signature(tuple(tokens.parenthesized(parameter)), _read_results(tokens))
+    _end_line(tokens)
+    return signature
+
+
+def _read_constant(tokens: Tokens, name: str, at: Position) -> Constant:
+    tokens.expect(":")
+    type = read_type(tokens)
+    tokens.expect("=")
+    constant = Constant(name, type, read_literal(tokens, type), at)
+    _end_line(tokens)
+    return constant
 
 
 def _read_run(tokens: Tokens, functions: Mapping[str, Function]) -> Run:
@@ -158,15 +202,17 @@ def _read_run(tokens: Tokens, functions: Mapping[str, Function]) -> Run:
         return read
 
     args = tokens.parenthesized(typed_as(signature.params, "arguments"))
-    expected: Returns | Traps | None = None
+    expected: Expectation | None = None
     if tokens.accept("=="):
         expected = Returns(tuple(tokens.separated(typed_as(signature.results, "results"))))
     elif tokens.accept("returns"):
         expected = Returns(())
     elif tokens.accept("traps"):
         expected = Traps(tokens.identifier("a kind of trap"))
+    elif tokens.accept("raises"):
+        expected = Raises(read_literal(tokens, I64))
     elif tokens.peek() != LINE_END:
-        raise tokens.expected("'==', 'returns', 'traps' or the end of the line")
+        raise tokens.expected("'==', 'returns', 'traps', 'raises' or the end of the line")
     _end_line(tokens)
     return Run(name, tuple(args), expected, at)
 
@@ -174,12 +220,18 @@ def _read_run(tokens: Tokens, functions: Mapping[str, Function]) -> Run:
 def _read_datum(tokens: Tokens, type: Type) -> Datum:
     if type.is_float and tokens.accept("anynan"):
         return ANY_NAN
+    if type is REF and tokens.accept("anyref"):
+        return ANY_REF
     if type is not PTR:
         return read_literal(tokens, type)
     if tokens.accept("anyptr"):
         return ANY_ADDRESS
     if tokens.accept("&"):
-        return Address(tokens.name("the name of data"), _read_displacement(tokens))
+        name = tokens.name("the name of data or a function")
+        symbol: Symbol = (
+            LabelName(name, tokens.identifier("a label")) if tokens.accept(":") else name
+        )
+        return Address(symbol, _read_displacement(tokens))
     return read_literal(tokens, type) + _read_displacement(tokens)
 
 

@@ -7,19 +7,39 @@ from backend.ir import tree
 from backend.ir.floats import ANY_NAN
 from backend.ir.limits import deep_recursion
 from backend.ir.literals import format_literal
-from backend.ir.module import Address, Data, Datum, Function, Module, Returns, Run, Traps
-from backend.ir.tokens import quote_name
+from backend.ir.module import (
+    Address,
+    Constant,
+    Data,
+    Datum,
+    Declaration,
+    Expectation,
+    Function,
+    LabelName,
+    Module,
+    Raises,
+    Run,
+    Symbol,
+    Traps,
+)
+from backend.ir.tokens import quote, quote_name
 from backend.ir.traverse import assigned_by, variables, walk
 from backend.ir.tree import Body, Expr, Node, Var
-from backend.ir.types import I64, PTR, Type
+from backend.ir.types import I64, PTR, REF, Type
 
 # Indentation stops growing here, so that the text stays linear in the program's size.
 _MAX_INDENT = 40
 
 
 def format_module(module: Module) -> str:
-    sections = ["\n".join(map(_format_data, module.data.values()))]
-    sections += map(format_function, module.functions.values())
+    declarations = [
+        *map(_format_data, module.data.values()),
+        *map(_format_constant, module.constants.values()),
+        *(_format_declaration("sig", each) for each in module.sigs.values()),
+        *(_format_declaration("extern", each) for each in module.externs.values()),
+    ]
+    sections = ["\n".join(declarations)]
+    sections += [format_function(module, function) for function in module.functions.values()]
     sections.append("\n".join(f"run {format_run(module, run)}" for run in module.runs))
     return "\n\n".join(section for section in sections if section) + "\n"
 
@@ -27,6 +47,21 @@ def format_module(module: Module) -> str:
 def _format_data(data: Data) -> str:
     contents = f' = "{data.initial.hex()}"' if data.initial else ""
     return f"data {quote_name(data.name)}: {data.size}{contents}"
+
+
+def _format_constant(constant: Constant) -> str:
+    value = format_literal(constant.bits, constant.type)
+    return f"const {quote_name(constant.name)}: {constant.type} = {value}"
+
+
+def _format_declaration(keyword: str, declaration: Declaration) -> str:
+    params, results = declaration.signature
+    types = ", ".join(map(str, params))
+    return f"{keyword} {quote_name(declaration.name)}({types}){_format_results(results)}"
+
+
+def _format_results(results: Sequence[Type]) -> str:
+    return f" -> {', '.join(map(str, results))}" if results else ""
 
 
 def format_run(module: Module, run: Run) -> str:
@@ -38,9 +73,11 @@ def format_run(module: Module, run: Run) -> str:
     return f"{call} {format_expectation(run.expected, signature.results)}"
 
 
-def format_expectation(expected: Returns | Traps, results: Sequence[Type]) -> str:
+def format_expectation(expected: Expectation, results: Sequence[Type]) -> str:
     if isinstance(expected, Traps):
         return f"traps {expected.kind}"
+    if isinstance(expected, Raises):
+        return f"raises {format_literal(expected.exception, I64)}"
     return f"== {format_data_values(expected.values, results)}" if results else "returns"
 
 
@@ -52,10 +89,18 @@ def format_datum(value: Datum, type: Type) -> str:
     if isinstance(value, Address):
         if value.symbol is None:
             return "anyptr"
-        return f"&{quote_name(value.symbol)}{_displacement(value.offset)}"
+        return f"&{format_symbol(value.symbol)}{_displacement(value.offset)}"
+    if type is REF:
+        return "anyref" if value else "null"
     if type is PTR:
         return f"null{_displacement(value)}"
     return "anynan" if value == ANY_NAN else format_literal(value, type)
+
+
+def format_symbol(symbol: Symbol) -> str:
+    if isinstance(symbol, LabelName):
+        return f"{quote_name(symbol.function)}:{symbol.label}"
+    return quote_name(symbol)
 
 
 def _displacement(offset: int) -> str:
@@ -63,8 +108,8 @@ def _displacement(offset: int) -> str:
 
 
 @deep_recursion()
-def format_function(function: Function) -> str:
-    return _FunctionPrinter(function).text()
+def format_function(module: Module, function: Function) -> str:
+    return _FunctionPrinter(module, function).text()
 
 
 def _declarations(params: Sequence[Var]) -> str:
@@ -72,7 +117,8 @@ def _declarations(params: Sequence[Var]) -> str:
 
 
 class _FunctionPrinter:
-    def __init__(self, function: Function):
+    def __init__(self, module: Module, function: Function):
+        self._module = module
         self._function = function
         self._depth = 0
         self._out: list[str] = []
@@ -81,7 +127,7 @@ class _FunctionPrinter:
 
     def text(self) -> str:
         function = self._function
-        results = f" -> {', '.join(map(str, function.results))}" if function.results else ""
+        results = _format_results(function.results)
         header = f"func {quote_name(function.name)}({_declarations(function.params)}){results} "
         preamble = [f"stack {slot.name}: {slot.size}" for slot in function.slots]
         preamble += [f"var {_declarations([local])}" for local in self._undeclared()]
@@ -94,7 +140,7 @@ class _FunctionPrinter:
         nodes = list(walk(self._function.body))
         declared = {param.name for param in self._function.params}
         for node in nodes:
-            if isinstance(node, tree.Catch):
+            if isinstance(node, (tree.Catch, tree.Try)):
                 declared.update(param.name for param in assigned_by(node))
         mentioned = set(declared)
         for node in nodes:
@@ -151,15 +197,23 @@ class _FunctionPrinter:
         self._write(node.name)
 
     def _apply(self, node: tree.Apply) -> None:
-        self._list(f"{node.op.text}(", node.args, ")")
+        self._list(f"{node.op.text}{_region(node.region)}(", node.args, ")")
 
     def _address_of(self, node: tree.AddressOf) -> None:
         self._write(f"&{quote_name(node.name)}")
 
-    def _call(self, node: tree.Call | tree.CallExpr) -> None:
+    def _link_const(self, node: tree.LinkConst) -> None:
+        self._write(f"${quote_name(node.name)}")
+
+    def _call(self, node: tree.AnyCall) -> None:
         if isinstance(node, tree.Call) and node.targets:
             self._list("", node.targets, " = ")
-        self._list(f"call {quote_name(node.callee)}(", node.args, ")")
+        self._write("tailcall " if isinstance(node, tree.TailCall) else "call ")
+        self._write(quote_name(node.callee))
+        is_indirect = node.callee in self._module.sigs
+        if is_indirect:
+            self._list("[", node.args[:1], "]")
+        self._list("(", node.args[is_indirect:], ")")
 
     def _let(self, node: tree.Let) -> None:
         self._write("let ")
@@ -176,11 +230,11 @@ class _FunctionPrinter:
         self._list(" = ", node.args)
 
     def _store(self, node: tree.Store) -> None:
-        self._list(f"store.{node.type}(", node.args, ")")
+        self._list(f"{node.kind.keyword}.{node.type}{_region(node.region)}(", node.args, ")")
 
     def _if(self, node: tree.If) -> None:
         then, otherwise = node.blocks
-        self._list("if ", node.args, " ")
+        self._list("if ", node.args, " " if node.chance is None else f" chance {node.chance} ")
         self._block(then, may_inline=not otherwise)
         if otherwise:
             self._write(" else ")
@@ -228,6 +282,27 @@ class _FunctionPrinter:
     def _goto(self, node: tree.Goto) -> None:
         self._write(f"goto {node.label}")
 
+    def _computed_goto(self, node: tree.ComputedGoto) -> None:
+        self._list("goto *", node.args, f" [{', '.join(node.labels)}]")
+
+    def _try(self, node: tree.Try) -> None:
+        self._write("try ")
+        self._block(node.blocks[0])
+        self._write(f" except ({_declarations([node.caught])}) ")
+        self._block(node.blocks[1])
+
+    def _raise(self, node: tree.Raise) -> None:
+        self._list("raise " if node.is_traced else "raise_notrace ", node.args)
+
+    def _live(self, node: tree.Live) -> None:
+        self._list("live ", node.args)
+
+    def _kill(self, node: tree.Kill) -> None:
+        self._list("kill ", node.targets)
+
+    def _note(self, node: tree.Note) -> None:
+        self._write(f"note {quote(node.text)}")
+
     def _return(self, node: tree.Return) -> None:
         self._list("return " if node.args else "return", node.args)
 
@@ -257,7 +332,19 @@ class _FunctionPrinter:
         tree.Return: _return,
         tree.CheckBound: _checkbound,
         tree.Trap: _trap,
+        tree.LinkConst: _link_const,
+        tree.TailCall: _call,
+        tree.ComputedGoto: _computed_goto,
+        tree.Try: _try,
+        tree.Raise: _raise,
+        tree.Live: _live,
+        tree.Kill: _kill,
+        tree.Note: _note,
     }
+
+
+def _region(region: str | None) -> str:
+    return "" if region is None else f"[{region}]"
 
 
 def _is_short(stmt: tree.Stmt) -> bool:

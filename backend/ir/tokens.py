@@ -13,7 +13,9 @@ LINE_END = "\n"
 FILE_END = ""
 
 #: Words that begin an expression, and so cannot name a variable.
-RESERVED = frozenset({"true", "false", "null", "inf", "nan", "anynan", "anyptr", "call", "let"})
+RESERVED = frozenset(
+    {"true", "false", "null", "inf", "nan", "anynan", "anyptr", "anyref", "call", "let"}
+)
 
 _TOKEN = re.compile(
     r"""
@@ -34,11 +36,15 @@ def is_identifier(text: str) -> bool:
     return _IDENTIFIER.fullmatch(text) is not None
 
 
+def quote(text: str) -> str:
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
 def quote_name(name: str) -> str:
     """A function or data name as it is written."""
     if is_identifier(name):
         return name
-    return json.dumps(name, ensure_ascii=not name.isprintable())
+    return quote(name)
 
 
 class Tokens:
@@ -149,9 +155,10 @@ class Tokens:
             items.append(item())
         return items
 
-    def parenthesized(self, item: Callable[[], T]) -> list[T]:
-        self.expect("(")
-        items = [] if self.peek() == ")" else self.separated(item)
-        if not self.accept(")"):
-            raise self.expected("',' or ')'")
+    def parenthesized(self, item: Callable[[], T], brackets: str = "()") -> list[T]:
+        opener, closer = brackets[0], brackets[1]
+        self.expect(opener)
+        items = [] if self.peek() == closer else self.separated(item)
+        if not self.accept(closer):
+            raise self.expected(f"',' or {closer!r}")
         return items

@@ -5,7 +5,20 @@ from typing import TypeVar
 
 from backend.ir.limits import deep_recursion
 from backend.ir.module import Function, Module
-from backend.ir.tree import Apply, Assign, Body, Call, Catch, Expr, Label, Node, Stmt, Var
+from backend.ir.tree import (
+    Apply,
+    Assign,
+    Body,
+    Call,
+    Catch,
+    Expr,
+    Kill,
+    Label,
+    Node,
+    Stmt,
+    Try,
+    Var,
+)
 
 NodeT = TypeVar("NodeT", bound=Node)
 
@@ -37,10 +50,12 @@ def count_ops(module: Module) -> int:
 
 def assigned_by(node: Node) -> tuple[Var, ...]:
     """The variables that a node itself writes."""
-    if isinstance(node, (Assign, Call)):
+    if isinstance(node, (Assign, Call, Kill)):
         return node.targets
     if isinstance(node, Catch):
         return tuple(param for handler in node.handlers for param in handler.params)
+    if isinstance(node, Try):
+        return (node.caught,)
     return ()
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 from backend.ir.errors import NOWHERE, Position
 from backend.ir.operators import Op
-from backend.ir.types import PTR, Type
+from backend.ir.types import I64, PTR, REF, Type
 
 Body = tuple["Stmt", ...]
 
@@ -68,18 +68,23 @@ class Var(Expr):
 
 
 class Apply(Expr):
-    __slots__ = ("op",)
+    """Only a load has a region."""
 
-    def __init__(self, op: Op, args: Sequence[Expr], at: Position = NOWHERE):
+    __slots__ = ("op", "region")
+
+    def __init__(
+        self, op: Op, args: Sequence[Expr], at: Position = NOWHERE, region: str | None = None
+    ):
         self.args = tuple(args)
         self.blocks = ()
         self.at = at
         self.type = op.result
         self.op = op
+        self.region = region
 
 
 class AddressOf(Expr):
-    """`&name`: a stack slot of this function if there is one, else a data object."""
+    """`&name`: a slot or label of this function if there is one, else a definition's address."""
 
     __slots__ = ("name",)
 
@@ -89,8 +94,23 @@ class AddressOf(Expr):
         self.name = name
 
 
+class LinkConst(Expr):
+    """`$name`: a constant whose value the compiler must not assume."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str, type: Type, at: Position = NOWHERE):
+        super().__init__((), (), at)
+        self.type = type
+        self.name = name
+
+
 class CallExpr(Expr):
-    """A call with one result."""
+    """A call with one result.
+
+    In every kind of call, `callee` names a function, an extern or a `sig`. With a `sig` the call is
+    indirect, and the pointer is the first operand.
+    """
 
     __slots__ = ("callee",)
 
@@ -131,19 +151,66 @@ class Call(Stmt):
         self.callee = callee
 
 
-class Store(Stmt):
-    __slots__ = ("type",)
+class TailCall(Stmt):
+    __slots__ = ("callee",)
 
-    def __init__(self, type: Type, pointer: Expr, value: Expr, at: Position = NOWHERE):
-        super().__init__((pointer, value), (), at)
+    def __init__(self, callee: str, args: Sequence[Expr], at: Position = NOWHERE):
+        super().__init__(args, (), at)
+        self.callee = callee
+
+
+AnyCall = Call | CallExpr | TailCall
+
+
+class StoreKind(NamedTuple):
+    keyword: str
+    #: The types of the operands that say where.
+    place: tuple[Type, ...]
+    #: Whether it promises that the run has not touched these bytes before.
+    initializes: bool = False
+
+
+STORE = StoreKind("store", (PTR,))
+INIT = StoreKind("init", (PTR,), initializes=True)
+SET_FIELD = StoreKind("setfield", (REF, I64))
+INIT_FIELD = StoreKind("initfield", (REF, I64), initializes=True)
+STORE_KINDS = {kind.keyword: kind for kind in (STORE, INIT, SET_FIELD, INIT_FIELD)}
+
+
+class Store(Stmt):
+    """The operands say where, and the last is the value."""
+
+    __slots__ = ("kind", "type", "region")
+
+    def __init__(
+        self,
+        kind: StoreKind,
+        type: Type,
+        args: Sequence[Expr],
+        at: Position = NOWHERE,
+        region: str | None = None,
+    ):
+        super().__init__(args, (), at)
+        self.kind = kind
         self.type = type
+        self.region = region
 
 
 class If(Stmt):
-    __slots__ = ()
+    """`chance` is how often the condition is expected to hold. It is only a hint."""
 
-    def __init__(self, condition: Expr, then: Body, otherwise: Body = (), at: Position = NOWHERE):
+    __slots__ = ("chance",)
+
+    def __init__(
+        self,
+        condition: Expr,
+        then: Body,
+        otherwise: Body = (),
+        at: Position = NOWHERE,
+        chance: float | None = None,
+    ):
         super().__init__((condition,), (then, otherwise), at)
+        self.chance = chance
 
 
 class Switch(Stmt):
@@ -210,6 +277,32 @@ class Goto(Stmt):
         self.label = label
 
 
+class ComputedGoto(Stmt):
+    __slots__ = ("labels",)
+
+    def __init__(self, pointer: Expr, labels: Sequence[str], at: Position = NOWHERE):
+        super().__init__((pointer,), (), at)
+        self.labels = tuple(labels)
+
+
+class Try(Stmt):
+    """`blocks` holds the guarded body, then the handler, which gets the exception in `caught`."""
+
+    __slots__ = ("caught",)
+
+    def __init__(self, body: Body, caught: Var, handler: Body, at: Position = NOWHERE):
+        super().__init__((), (body, handler), at)
+        self.caught = caught
+
+
+class Raise(Stmt):
+    __slots__ = ("is_traced",)
+
+    def __init__(self, value: Expr, at: Position = NOWHERE, *, is_traced: bool = True):
+        super().__init__((value,), (), at)
+        self.is_traced = is_traced
+
+
 class Return(Stmt):
     __slots__ = ()
 
@@ -231,3 +324,32 @@ class Trap(Stmt):
     def __init__(self, kind: str, at: Position = NOWHERE):
         super().__init__((), (), at)
         self.kind = kind
+
+
+class Live(Stmt):
+    """The values of these variables are kept up to here, even if nothing else uses them."""
+
+    __slots__ = ()
+
+    def __init__(self, values: Sequence[Var], at: Position = NOWHERE):
+        super().__init__(values, (), at)
+
+
+class Kill(Stmt):
+    """Promises that these variables are assigned before they are next read."""
+
+    __slots__ = ("targets",)
+
+    def __init__(self, targets: Sequence[Var], at: Position = NOWHERE):
+        super().__init__((), (), at)
+        self.targets = tuple(targets)
+
+
+class Note(Stmt):
+    """Text that reaches the listing."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, text: str, at: Position = NOWHERE):
+        super().__init__((), (), at)
+        self.text = text

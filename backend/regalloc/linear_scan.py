@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Generic
 
 from backend.cfg.graph import Instruction
-from backend.cfg.properties import Reg, Slot
+from backend.cfg.properties import Reg
 from backend.regalloc.intervals import NEVER, Interval, Lifetimes, build_intervals
 from backend.regalloc.liveness import compute_liveness
 from backend.regalloc.problem import Problem
@@ -74,12 +74,11 @@ class _Scan(Generic[Instruction]):
         self._partners = lifetimes.partners
         intervals = lifetimes.intervals
         self._timelines = {
-            reg: _Timeline(intervals.get(reg)) for bank in problem.usable for reg in bank
+            reg: _Timeline(intervals.get(reg)) for bank in problem.usable.values() for reg in bank
         }
         first_virtual = problem.properties.first_virtual
         #: The machine register that each register was given most recently.
         self._latest: dict[Reg, Reg] = {reg: reg for reg in self._timelines}
-        self._slots: dict[Reg, Slot] = {}
         self._parts = [interval for reg, interval in intervals.items() if reg >= first_virtual]
         self._waiting = [(part.bounds[0], part.reg, part) for part in self._parts]
 
@@ -92,9 +91,9 @@ class _Scan(Generic[Instruction]):
         return self._parts
 
     def _place(self, current: Interval, start: int) -> None:
-        bank = self._problem.usable[self._problem.classes[current.reg].bank]
+        bank = self._problem.usable[self._problem.classes[current.reg]]
         best, best_until = bank[0], -1
-        for reg in [*self._preferences(current.reg), *bank]:
+        for reg in [*self._preferences(current.reg, bank), *bank]:
             until = self._timelines[reg].free_until(current)
             if until == NEVER:
                 self._assign(current, reg, until)
@@ -111,11 +110,11 @@ class _Scan(Generic[Instruction]):
             best = self._evict_for(current, bank)
             self._assign(current, best, self._timelines[best].free_until(current))
 
-    def _preferences(self, reg: Reg) -> list[Reg]:
+    def _preferences(self, reg: Reg, bank: Sequence[Reg]) -> list[Reg]:
         """The registers that would make a copy unnecessary."""
         latest = self._latest
         related = [reg, *self._partners.get(reg, ())[-4:][::-1]]
-        return [latest[each] for each in related if each in latest]
+        return [latest[each] for each in related if latest.get(each) in bank]
 
     def _assign(self, current: Interval, reg: Reg, until: int) -> None:
         if until != NEVER:
@@ -129,10 +128,7 @@ class _Scan(Generic[Instruction]):
 
     def _spill(self, interval: Interval) -> None:
         """Keep the interval in memory up to the instruction that next needs it."""
-        if interval.reg not in self._slots:
-            size = self._problem.classes[interval.reg].size
-            self._slots[interval.reg] = self._problem.new_slot(size)
-        interval.location = self._slots[interval.reg]
+        interval.location = self._problem.spill_slot(interval.reg)
         need = interval.next_need(interval.bounds[0])
         if need < interval.bounds[-1]:
             self._postpone(interval.split(need & ~1))

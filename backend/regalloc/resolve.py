@@ -105,9 +105,10 @@ class _Resolver(Generic[Instruction]):
         return [problem.properties.move(to, source, kinds[source]) for to, source in ordered]
 
     def _put_on_edge(self, edge: Edge[Instruction], moves: list[Instruction]) -> None:
+        properties = self._problem.properties
         if len(edge.target.preds) == 1:
             edge.target.insns[:0] = moves
-        elif len(edge.source.succs) == 1:
+        elif len(edge.source.succs) == 1 and not properties.uses(edge.source.insns[-1]):
             edge.source.insns[-1:-1] = moves
         else:
-            self._problem.graph.split_edge(edge, [*moves, self._problem.properties.jump()])
+            self._problem.graph.split_edge(edge, [*moves, properties.jump()])

@@ -7,33 +7,32 @@ from typing import Any, ClassVar
 from backend.cfg.graph import EdgeKind
 from backend.ir import tree
 from backend.ir.limits import deep_recursion
-from backend.ir.module import Function, Module
-from backend.ir.tree import Body, Expr, Handler, Node, Var
-from backend.ir.types import PTR
+from backend.ir.module import Function, LabelName, Module
+from backend.ir.survey import Survey
+from backend.ir.tree import Body, Handler, Node, Var
+from backend.ir.types import I64
+from backend.runtime import layout
+from backend.runtime.layout import State
 from backend.ssa import values as ssa
-from backend.ssa.values import CallSite, Opcode, SsaBlock, SsaFunction, Value
-from backend.ssa.variables import Variables
+from backend.ssa.expressions import ExpressionBuilder
+from backend.ssa.values import Access, SsaBlock, SsaFunction, Value
 
 
 @deep_recursion()
-def build_ssa(module: Module, source: Function) -> SsaFunction:
+def build_ssa(
+    module: Module, survey: Survey, source: Function, *, profile: bool = False
+) -> SsaFunction:
     """The blocks of the result are all reachable, and in reverse postorder."""
-    return _Builder(module, source).build()
+    return _Builder(module, survey, source).build(profile)
 
 
-class _Builder:
-    def __init__(self, module: Module, source: Function):
-        self._module = module
-        self._source = source
-        self._function = SsaFunction(source)
-        self._graph = self._function.graph
-        self._variables = Variables(self._function)
-        self._block = self._graph.new_block()
-        self._slots = {slot.name: slot for slot in source.slots}
+class _Builder(ExpressionBuilder):
+    def __init__(self, module: Module, survey: Survey, source: Function):
+        super().__init__(module, survey, source)
         self._labels: dict[str, SsaBlock] = defaultdict(self._graph.new_block)
         self._handlers: dict[str, tuple[Handler, SsaBlock]] = {}
 
-    def build(self) -> SsaFunction:
+    def build(self, profile: bool) -> SsaFunction:
         source = self._source
         self._emit(ssa.ENTRY, source.at.line)
         for variable in source.params:
@@ -42,87 +41,24 @@ class _Builder:
             self._variables.write(self._block, variable, param)
         for slot in source.slots:
             self._emit(ssa.CLEAR, slot.at.line, detail=slot)
+        if profile:
+            self._profile_node = self._read_state(State.PROFILE_CURRENT, I64)
         self._body(source.body)
         # With results this point cannot be reached, and its block is dropped.
-        self._emit(ssa.RETURN, source.at.line)
+        self._return(tree.Return((), source.at))
         self._variables.finish()
         return self._function
-
-    def _emit(self, op: Opcode, line: int, args: Sequence[Value] = (), detail: Any = None) -> Value:
-        insn = self._function.new_value(op, None, list(args), detail, line)
-        self._block.insns.append(insn)
-        return insn
 
     def _write(self, targets: Sequence[Var], values: Sequence[Value]) -> None:
         for target, value in zip(targets, values, strict=False):
             self._variables.write(self._block, target, value)
 
-    # Control
-
-    def _jump(self, target: SsaBlock, then: SsaBlock | None = None) -> None:
-        """End the block, and go on in `then`, or else in a block that nothing reaches."""
-        self._emit(ssa.JUMP, 0)
-        self._graph.connect(self._block, target)
-        self._block = then or self._graph.new_block()
-
     def _arms(self, bodies: Sequence[Body], kinds: Sequence[EdgeKind]) -> None:
         fork, join = self._block, self._graph.new_block()
         for body, kind in zip(bodies, kinds, strict=True):
-            self._block = self._graph.new_block()
-            self._graph.connect(fork, self._block, kind)
-            self._variables.promise_one_pred(self._block, fork)
+            self._branch_off(fork, kind)
             self._body(body)
             self._jump(join, join)
-
-    # Expressions
-
-    def _operands(self, node: Node) -> list[Value]:
-        return [self._EXPRESSIONS[type(arg)](self, arg) for arg in node.args]
-
-    def _const(self, node: tree.Const) -> Value:
-        return self._function.const(node.type, node.bits)
-
-    def _var(self, node: Var) -> Value:
-        return self._variables.read(self._block, node)
-
-    def _apply(self, node: tree.Apply) -> Value:
-        args = self._operands(node)
-        value = self._function.new_value(node.op, node.type, args, None, node.at.line)
-        self._block.insns.append(value)
-        return value
-
-    def _address_of(self, node: tree.AddressOf) -> Value:
-        if node.name in self._slots:
-            return self._function.floating(ssa.SLOT, PTR, self._slots[node.name])
-        return self._function.floating(ssa.SYMBOL, PTR, node.name)
-
-    def _call_results(self, node: tree.Call | tree.CallExpr) -> list[Value]:
-        site = CallSite(node.callee, self._module.functions[node.callee].results)
-        call = self._emit(ssa.CALL, node.at.line, self._operands(node), site)
-        results = [
-            self._function.new_value(ssa.RESULT, type, [call], index, node.at.line)
-            for index, type in enumerate(site.results)
-        ]
-        self._block.insns += results
-        return results
-
-    def _call_expr(self, node: tree.CallExpr) -> Value:
-        return self._call_results(node)[0]
-
-    def _let(self, node: tree.Let) -> Value:
-        self._body(node.blocks[0])
-        return self._operands(node)[0]
-
-    _EXPRESSIONS: ClassVar[dict[type[Expr], Callable[["_Builder", Any], Value]]] = {
-        tree.Const: _const,
-        tree.Var: _var,
-        tree.Apply: _apply,
-        tree.AddressOf: _address_of,
-        tree.CallExpr: _call_expr,
-        tree.Let: _let,
-    }
-
-    # Statements
 
     def _body(self, body: Body) -> None:
         for stmt in body:
@@ -135,13 +71,14 @@ class _Builder:
         self._write(node.targets, self._call_results(node))
 
     def _store(self, node: tree.Store) -> None:
-        self._emit(ssa.STORE, node.at.line, self._operands(node))
+        access = Access(node.region, node.kind.initializes)
+        self._emit(ssa.STORE, node.at.line, self._operands(node), access)
 
     def _checkbound(self, node: tree.CheckBound) -> None:
         self._emit(ssa.CHECKBOUND, node.at.line, self._operands(node))
 
     def _if(self, node: tree.If) -> None:
-        self._emit(ssa.BRANCH, node.at.line, self._operands(node))
+        self._emit(ssa.BRANCH, node.at.line, self._operands(node), node.chance)
         self._arms(node.blocks, [EdgeKind.TAKEN, EdgeKind.NOT_TAKEN])
 
     def _switch(self, node: tree.Switch) -> None:
@@ -175,8 +112,52 @@ class _Builder:
     def _goto(self, node: tree.Goto) -> None:
         self._jump(self._labels[node.label])
 
+    def _computed_goto(self, node: tree.ComputedGoto) -> None:
+        """A switch on the label's number, which keeps every edge an ordinary one."""
+        operands = [*self._operands(node), self._symbol(layout.LABELS)]
+        number = self._emit(ssa.DISTANCE, node.at.line, operands, type=I64)
+        labels = list(dict.fromkeys(node.labels))
+        names = [LabelName(self._source.name, label) for label in labels[:-1]]
+        cases = tuple((self._survey.labels[name],) for name in names)
+        self._emit(ssa.SWITCH, node.at.line, [number], cases)
+        self._arms([(tree.Goto(label),) for label in labels], [EdgeKind.SWITCH] * len(labels))
+
+    def _try(self, node: tree.Try) -> None:
+        handler, end = self._graph.new_block(), self._graph.new_block()
+        outer, self._except = self._except, (node.caught, handler)
+        self._body(node.blocks[0])
+        self._except = outer
+        self._jump(end, handler)
+        self._body(node.blocks[1])
+        self._jump(end, end)
+
+    def _raise(self, node: tree.Raise) -> None:
+        (exception,) = self._operands(node)
+        if self._except is not None:
+            self._deliver(exception)
+        else:
+            self._emit(ssa.RAISE, node.at.line, [exception], node.is_traced)
+            self._block = self._graph.new_block()
+
+    def _tail_call(self, node: tree.TailCall) -> None:
+        self._emit_call(ssa.TAIL_CALL, node)
+        self._block = self._graph.new_block()
+
+    def _live(self, node: tree.Live) -> None:
+        self._emit(ssa.KEEP, node.at.line, self._operands(node))
+
+    def _kill(self, node: tree.Kill) -> None:
+        self._write(node.targets, [self._function.const(each.type, 0) for each in node.targets])
+
+    def _note(self, node: tree.Note) -> None:
+        self._emit(ssa.NOTE, node.at.line, detail=node.text)
+
     def _return(self, node: tree.Return) -> None:
-        self._emit(ssa.RETURN, node.at.line, self._operands(node))
+        results = self._operands(node)
+        if self._profile_node is not None:
+            # A foreign caller may call in again, and does not set the context itself.
+            self._write_state(State.PROFILE_CURRENT, self._profile_node)
+        self._emit(ssa.RETURN, node.at.line, results)
         self._block = self._graph.new_block()
 
     def _trap(self, node: tree.Trap) -> None:
@@ -197,4 +178,11 @@ class _Builder:
         tree.Goto: _goto,
         tree.Return: _return,
         tree.Trap: _trap,
+        tree.ComputedGoto: _computed_goto,
+        tree.Try: _try,
+        tree.Raise: _raise,
+        tree.TailCall: _tail_call,
+        tree.Live: _live,
+        tree.Kill: _kill,
+        tree.Note: _note,
     }

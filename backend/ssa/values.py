@@ -6,13 +6,14 @@ where they are needed.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from backend.cfg.graph import Block, Graph
 from backend.ir.literals import format_literal
 from backend.ir.module import Function, StackSlot
 from backend.ir.operators import Op
+from backend.ir.survey import Survey
 from backend.ir.tokens import quote_name
 from backend.ir.types import Type
 
@@ -32,21 +33,30 @@ class Opcode:
 
 # The comments give the arguments, then the `detail`.
 CONST = Opcode("const", has_effect=False)  # -; the bit pattern
-SYMBOL = Opcode("symbol", has_effect=False)  # -; the name of a data object
+SYMBOL = Opcode("symbol", has_effect=False)  # -; the name of data or of a function
 SLOT = Opcode("slot", has_effect=False)  # -; a StackSlot
 PARAM = Opcode("param", has_effect=False)  # a block's parameter; the entry's are the function's
 ENTRY = Opcode("entry")  # receives the function's arguments
 CLEAR = Opcode("clear")  # -; the StackSlot to fill with zeros
-STORE = Opcode("store")  # pointer, value
-CALL = Opcode("call")  # arguments; a CallSite
-RESULT = Opcode("result", has_effect=False)  # the call; which of its results
+STORE = Opcode("store")  # a pointer, or a ref and an offset, then the value; an Access
+CALL = Opcode("call")  # the pointer if the call is indirect, then arguments; a CallSite
+RESULT = Opcode("result", has_effect=False)  # the call; which of its results, or CAUGHT
+DISTANCE = Opcode("distance", has_effect=False)  # two pointers, the second taken from the first
 CHECKBOUND = Opcode("checkbound")  # index, limit
+KEEP = Opcode("keep")  # values that must be alive here
+NOTE = Opcode("note")  # -; text for the listing
 
-# Each block ends with one of these.
+#: The "result" of a call along its exception edge.
+CAUGHT = -1
+
+# Each block ends with one of these, or with a call that has an exception edge. A call's results
+# follow it directly: in its block, or at the start of a successor that has no other predecessor.
 JUMP = Opcode("jump")
-BRANCH = Opcode("branch")  # condition
+BRANCH = Opcode("branch")  # condition; the chance that it holds, or None
 SWITCH = Opcode("switch")  # index; the case values of each successor but the last, the default
 RETURN = Opcode("return")  # results
+TAIL_CALL = Opcode("tailcall")  # as for a call
+RAISE = Opcode("raise")  # the exception; whether to record a trace
 TRAP = Opcode("trap")  # -; the kind
 
 _FLOATING = frozenset({CONST, SYMBOL, SLOT})
@@ -91,19 +101,33 @@ class Value:
         return f"%{self.id}"
 
 
-class CallSite:
-    __slots__ = ("callee", "results")
-
-    def __init__(self, callee: str, results: Sequence[Type]):
-        self.callee = callee
-        self.results = tuple(results)
+class CallSite(NamedTuple):
+    callee: str | None  # None if the call is indirect
+    results: tuple[Type, ...]
+    is_extern: bool = False
 
     def __repr__(self) -> str:
-        return quote_name(self.callee)
+        return "*" if self.callee is None else quote_name(self.callee)
+
+
+class Access(NamedTuple):
+    """The detail of a load or a store."""
+
+    region: str | None = None
+    initializes: bool = False
+
+    def __repr__(self) -> str:
+        region = [] if self.region is None else [f"[{self.region}]"]
+        return " ".join([*region, *["init"] * self.initializes])
+
+
+#: A load of memory that nothing writes. No region in a program can have this name.
+READ_ONLY = Access("read-only")
 
 
 class SsaFunction:
-    def __init__(self, source: Function):
+    def __init__(self, source: Function, survey: Survey):
+        self.survey = survey
         self.name = source.name
         self.signature = source.signature
         self.slots: list[StackSlot] = list(source.slots)
@@ -171,7 +195,7 @@ def format_value(value: Value) -> str:
     if isinstance(value.detail, StackSlot):
         words.append(value.detail.name)
     elif value.detail is not None:
-        words.append(str(value.detail))
+        words.append(repr(value.detail))
     if value.args:
         words.append(", ".join(map(repr, value.args)))
-    return " ".join(words)
+    return " ".join(filter(None, words))

@@ -1,12 +1,15 @@
 """From machine functions to one object, with each jump as short as it can be."""
 
+import struct
 from collections.abc import Iterable
 from itertools import accumulate
 
+from backend.runtime import layout
 from backend.x86 import forms as f
 from backend.x86.encoder import encode
-from backend.x86.function import MachineFunction, TrapSite
-from backend.x86.insn import Insn, Label
+from backend.x86.frame_table import PlacedCall, frame_table
+from backend.x86.function import MachineFunction
+from backend.x86.insn import Flow, Insn, JumpTable, Label
 from backend.x86.linearize import linearize
 from backend.x86.object import CodeObject, Listed
 
@@ -14,12 +17,30 @@ _SHORT_JUMP_BYTES = 2
 
 
 def assemble(functions: Iterable[MachineFunction]) -> CodeObject:
+    """The code, and after it the frame table and the jump tables."""
     result = CodeObject()
-    trap_numbers: dict[TrapSite, int] = {}
+    result.internal[layout.CODE_START] = 0
+    calls: list[PlacedCall] = []
+    tables: list[JumpTable] = []
     for function in functions:
         result.functions[function.name] = len(result.code)
-        append_code(result, linearize(function, trap_numbers))
-    result.traps = list(trap_numbers)
+        first = len(result.listing)
+        append_code(result, linearize(function))
+        for offset, size, item in result.listing[first:]:
+            if isinstance(item, Insn) and item.detail is not None:
+                if item.form.flow is Flow.CALL:
+                    calls.append(PlacedCall(function, item, offset + size))
+                elif item.form.flow is Flow.TABLE:
+                    tables.append(item.detail)
+
+    result.align(4)
+    result.internal[layout.FRAMES] = len(result.code)
+    result.code += frame_table(calls, len(result.code))
+    for table in tables:
+        result.align(4)
+        start = result.internal[table.symbol] = len(result.code)
+        distances = [table.targets[entry].offset - start for entry in table.entries]
+        result.code += struct.pack(f"<{len(distances)}i", *distances)
     return result
 
 

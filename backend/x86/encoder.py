@@ -26,6 +26,8 @@ class Relocation(NamedTuple):
 def encode(insn: Insn) -> tuple[bytes, Relocation | None]:
     """A target is a symbol, or the distance from the end of the instruction."""
     form = insn.form
+    if not form.opcode:
+        return b"", None
     rex = _REX_W if form.wide else 0
     opcode = form.opcode
     reg_field = form.digit or 0

@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import TypedDict, Unpack
 
 from backend.cfg.properties import Reg
-from backend.x86.insn import Field, Form, Operand
+from backend.x86.insn import Field, Flow, Form, Operand
 from backend.x86.registers import CALLER_SAVED, RAX, RDX
 
 ALL_FORMS: list[Form] = []
@@ -34,6 +34,7 @@ class _Details(TypedDict, total=False):
     digit: int
     fixed_reads: tuple[Reg, ...]
     fixed_writes: tuple[Reg, ...]
+    flow: Flow
 
 
 REG, RM, MEM, OPCODE = Field.REG, Field.RM, Field.MEM, Field.OPCODE
@@ -132,6 +133,7 @@ MOVSX_RR = {
     16: sized("movsx", "0f bf", write(REG), read(RM, 16), widths=WIDE),
     32: sized("movsxd", "63", write(REG), read(RM, 32), widths=[64]),
 }
+MOVSXD_RM = form("movsxd", "W 63", write(REG), read(MEM, 32))
 
 # Integer arithmetic
 
@@ -157,6 +159,7 @@ AND = Alu("and", 4, WIDE)
 SUB = Alu("sub", 5, EVERY)
 XOR = Alu("xor", 6, WIDE)
 CMP = Alu("cmp", 7, EVERY)
+CMP_RM = form("cmp", "W 3b", read(REG), read(MEM))
 TEST_RR = sized("test", "85", read(RM), read(REG))
 NOT = sized("not", "f7", tied(RM), digit=2, widths=WIDE)
 NEG = sized("neg", "f7", tied(RM), digit=3)
@@ -208,15 +211,28 @@ CMOV = {
 }
 
 _REL8, _REL32 = Operand(Field.TARGET, 8), Operand(Field.TARGET, 32)
-JMP = form("jmp", "e9", _REL32)
-JCC = {cond: form(f"j{_suffix(cond)}", f"0f {0x80 + cond:x}", _REL32) for cond in Cond}
+JMP = form("jmp", "e9", _REL32, flow=Flow.JUMP)
+JCC = {
+    cond: form(f"j{_suffix(cond)}", f"0f {0x80 + cond:x}", _REL32, flow=Flow.BRANCH)
+    for cond in Cond
+}
 CONDITION_OF = {jump: cond for cond, jump in JCC.items()}
 SHORT_JUMP = {
     JMP: form("jmp", "eb", _REL8),
     **{JCC[cond]: form(JCC[cond].mnemonic, f"{0x70 + cond:x}", _REL8) for cond in Cond},
 }
-CALL = form("call", "e8", _REL32, fixed_writes=CALLER_SAVED)
-RET = form("ret", "c3")
+JMP_R = form("jmp", "ff", read(RM), digit=4, flow=Flow.TABLE)
+CALL = form("call", "e8", _REL32, fixed_writes=CALLER_SAVED, flow=Flow.CALL)
+CALL_R = form("call", "ff", read(RM), digit=2, fixed_writes=CALLER_SAVED, flow=Flow.CALL)
+RET = form("ret", "c3", flow=Flow.EXIT)
+TAIL = form("jmp", "e9", _REL32, flow=Flow.EXIT)
+TAIL_R = form("jmp", "ff", read(RM), digit=4, flow=Flow.EXIT)
+
+# These have no bytes, and show only in listings.
+KEEP = Form("; live", 64, [read(Field.IMPLIED)], opcode=b"")
+NOTE = Form(";", 64, [], opcode=b"")
+#: Ends a block after a call that never returns.
+NO_RETURN = Form("; no return", 64, [], opcode=b"", flow=Flow.JUMP)
 
 # SSE
 
@@ -225,6 +241,10 @@ _TO, _FROM, _BOTH = write(REG, XMM), read(RM, XMM), tied(REG, XMM)
 MOVAPS_XX = form("movaps", "0f 28", _TO, _FROM)
 MOVS_XM = scalar("mov", "0f 10", _TO, read(MEM))
 MOVS_MX = scalar("mov", "0f 11", write(MEM), read(REG, XMM))
+# Nothing promises that a vector in memory is aligned.
+MOVUPS_XM = form("movups", "0f 10", _TO, read(MEM), width=XMM)
+MOVUPS_MX = form("movups", "0f 11", write(MEM), read(REG, XMM), width=XMM)
+MOVLHPS = form("movlhps", "0f 16", _BOTH, _FROM)
 MOVD_XR = {
     32: form("movd", "66 0f 6e", _TO, read(RM), width=32),
     64: form("movq", "66 W 0f 6e", _TO, read(RM)),

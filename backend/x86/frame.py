@@ -7,14 +7,11 @@ rsp is constant between prologue and epilogue, and a multiple of 16 if the funct
 
 from backend.cfg.properties import Reg
 from backend.x86 import forms as f
+from backend.x86.abi import round_up
 from backend.x86.function import MachineFunction
-from backend.x86.insn import Insn
+from backend.x86.insn import Flow, Insn
 from backend.x86.properties import PROPERTIES
 from backend.x86.registers import CALLEE_SAVED, RSP
-
-
-def round_up(size: int, alignment: int) -> int:
-    return -(-size // alignment) * alignment
 
 
 def build_frame(function: MachineFunction) -> None:
@@ -25,8 +22,8 @@ def build_frame(function: MachineFunction) -> None:
     for block in blocks:
         for insn in block.insns:
             written.update(PROPERTIES.defs(insn))
-            makes_calls |= insn.form is f.CALL
-    saved = [reg for reg in CALLEE_SAVED if reg in written]
+            makes_calls |= insn.form.flow is Flow.CALL
+    saved = function.saved = [reg for reg in CALLEE_SAVED if reg in written]
 
     size = function.outgoing.size
     # Small slots go first, where a one-byte displacement reaches them.
@@ -43,5 +40,5 @@ def build_frame(function: MachineFunction) -> None:
 
     blocks[0].insns[:0] = [*(Insn(f.PUSH, [reg]) for reg in saved), *adjust(f.SUB)]
     for block in blocks:
-        if block.insns[-1].form is f.RET:
+        if block.insns[-1].form.flow is Flow.EXIT:
             block.insns[-1:-1] = [*adjust(f.ADD), *(Insn(f.POP, [reg]) for reg in saved[::-1])]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from backend.cfg.graph import Graph
-from backend.cfg.properties import RegClass, Slot
+from backend.cfg.properties import Reg, RegClass, Slot
 from backend.x86.insn import Insn, Label
 from backend.x86.registers import FIXED_CLASSES
 
@@ -31,3 +31,5 @@ class MachineFunction:
         self.outgoing = Slot("outgoing", 0)
         #: This function's own stack arguments, above the return address.
         self.incoming = Slot("incoming", 0)
+        #: The callee-saved registers that the prologue pushes.
+        self.saved: list[Reg] = []

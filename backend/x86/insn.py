@@ -54,12 +54,23 @@ class Operand(NamedTuple):
     writes: bool = False
 
 
+class Flow(IntEnum):
+    """What an instruction does to the flow of control."""
+
+    NEXT = 0
+    CALL = 1
+    JUMP = 2
+    BRANCH = 3
+    TABLE = 4  # a jump to one of the labels of a `JumpTable`
+    EXIT = 5  # a return or a tail call, which the epilogue must precede
+
+
 class Form:
     """One encoding of one instruction. Def/use, encoder and listing all read this row."""
 
     __slots__ = (
         "name", "mnemonic", "width", "operands", "prefix", "wide", "opcode", "digit",
-        "fixed_reads", "fixed_writes",
+        "fixed_reads", "fixed_writes", "flow",
         "read_at", "written_at", "registers_at", "memory_at", "is_move",
     )  # fmt: skip
 
@@ -75,6 +86,7 @@ class Form:
         digit: int | None = None,
         fixed_reads: tuple[Reg, ...] = (),
         fixed_writes: tuple[Reg, ...] = (),
+        flow: Flow = Flow.NEXT,
     ):
         self.mnemonic = mnemonic
         self.width = width
@@ -86,6 +98,7 @@ class Form:
         self.digit = digit  # the opcode's extension in ModRM.reg
         self.fixed_reads = fixed_reads
         self.fixed_writes = fixed_writes
+        self.flow = flow
         self.is_move = False
 
         registers = [at for at, each in enumerate(operands) if each.field in _REGISTER_FIELDS]
@@ -109,10 +122,32 @@ def _operand_kind(operand: Operand) -> str:
     return f"{_KINDS.get(operand.field, 'r')}{operand.bits}"
 
 
+class CallPoint:
+    """What the frame table says of a call."""
+
+    __slots__ = ("handler", "roots", "trap_kind", "is_traced")
+
+    def __init__(self, *, trap_kind: str | None = None, is_traced: bool = True):
+        #: Where a raise from the callee goes on, with the exception in rcx.
+        self.handler: Label | None = None
+        self.roots: Sequence[Slot] = ()
+        self.trap_kind = trap_kind
+        self.is_traced = is_traced
+
+
+class JumpTable(NamedTuple):
+    """32-bit distances from the table's own symbol."""
+
+    symbol: str
+    #: The block's successors, and for each entry, which of them it leads to.
+    targets: list[Label]
+    entries: list[int]
+
+
 class Insn:
     """Each operand is a register, a `Mem`, a signed immediate or a target, as its form says."""
 
-    __slots__ = ("form", "operands", "also_reads", "line")
+    __slots__ = ("form", "operands", "also_reads", "line", "detail")
 
     def __init__(self, form: Form, operands: list[Any], line: int = 0):
         self.form = form
@@ -120,3 +155,5 @@ class Insn:
         #: The argument registers of a call, or the result registers of a return.
         self.also_reads: Sequence[Reg] = ()
         self.line = line
+        #: A `CallPoint` for a call, a `JumpTable` for a jump through one, or the text of a note.
+        self.detail: Any = None

@@ -1,15 +1,16 @@
 """From a graph of blocks to a sequence of labels and instructions."""
 
+from collections.abc import Iterator
+
 from backend.cfg.graph import Block
+from backend.runtime import layout
 from backend.x86 import forms as f
-from backend.x86.function import MachineFunction, TrapSite
-from backend.x86.insn import Insn, Label
-from backend.x86.object import TRAP_HANDLER
-from backend.x86.registers import RDI
+from backend.x86.function import MachineFunction
+from backend.x86.insn import CallPoint, Flow, Insn, Label
 
 
-def linearize(function: MachineFunction, trap_numbers: dict[TrapSite, int]) -> list[Insn | Label]:
-    """Control falls through where it can. Trap sites are numbered across the module."""
+def linearize(function: MachineFunction) -> list[Insn | Label]:
+    """Control falls through where it can, and the calls of the trap routine come last."""
     blocks = function.graph.blocks
     destination = _skip_empty_blocks(blocks)
     blocks = [block for block in blocks if destination[block] is block]
@@ -19,26 +20,37 @@ def linearize(function: MachineFunction, trap_numbers: dict[TrapSite, int]) -> l
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
         if block.preds:
             items.append(labels[block])
-        if not block.succs:
+        if block.succs:
+            items += block.insns[:-1]
+            targets = [labels[destination[edge.target]] for edge in block.succs]
+            items += _leave(block.insns[-1], targets, labels[following] if following else None)
+        else:
             items += block.insns
-            continue
-        *body, last = block.insns
-        items += body
-        targets = [destination[edge.target] for edge in block.succs]
-        if len(targets) == 2:
-            cond = f.CONDITION_OF[last.form]
-            if targets[0] is following:
-                cond, targets = cond.negated, targets[::-1]
-            items.append(Insn(f.JCC[cond], [labels[targets[0]]], last.line))
-        if targets[-1] is not following:
-            items.append(Insn(f.JMP, [labels[targets[-1]]], last.line))
 
     for site, label in function.traps.items():
-        number = trap_numbers.setdefault(site, len(trap_numbers))
-        items.append(label)
-        items.append(Insn(f.MOV_RI[32], [RDI, number], site.line))
-        items.append(Insn(f.CALL, [TRAP_HANDLER], site.line))
+        call = Insn(f.CALL, [layout.TRAP], site.line)
+        call.detail = CallPoint(trap_kind=site.kind)
+        items += [label, call]
     return items
+
+
+def _leave(last: Insn, targets: list[Label], following: Label | None) -> Iterator[Insn]:
+    """Give a block's last instruction its targets."""
+    if last.form.flow is Flow.TABLE:
+        last.detail.targets[:] = targets
+        yield last
+        return
+    onward = targets[0]
+    if last.form.flow is Flow.CALL:
+        last.detail.handler = targets[1]
+        yield last
+    elif last.form.flow is Flow.BRANCH:
+        cond, (taken, onward) = f.CONDITION_OF[last.form], targets
+        if taken is following:
+            cond, taken, onward = cond.negated, onward, taken
+        yield Insn(f.JCC[cond], [taken], last.line)
+    if onward is not following:
+        yield Insn(f.JMP, [onward], last.line)
 
 
 def _skip_empty_blocks(blocks: list[Block[Insn]]) -> dict[Block[Insn], Block[Insn]]:
@@ -48,7 +60,7 @@ def _skip_empty_blocks(blocks: list[Block[Insn]]) -> dict[Block[Insn], Block[Ins
         passed = {}
         while block not in destination and block not in passed:
             passed[block] = True
-            if len(block.insns) == 1 and len(block.succs) == 1:
+            if block.succs and block.insns[0].form is f.JMP:
                 block = block.succs[0].target
         for each in passed:
             destination[each] = destination.get(block, block)

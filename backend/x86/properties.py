@@ -5,8 +5,20 @@ from typing import Any
 
 from backend.cfg.properties import Location, Reg, RegClass, Slot
 from backend.x86 import forms as f
-from backend.x86.insn import Insn, Mem
-from backend.x86.registers import FIRST_VIRTUAL, GENERAL_BANK, RSP
+from backend.x86.insn import Flow, Insn, Mem
+from backend.x86.registers import FIRST_VIRTUAL, GENERAL_BANK, RSP, SSE_BANK
+
+#: By the register's bank, and the bytes moved. A narrow load clears the rest of the register.
+LOADS = {
+    **{(GENERAL_BANK, bits // 8): form for bits, form in f.MOVZX_RM.items()},
+    **{(SSE_BANK, bits // 8): form for bits, form in f.MOVS_XM.items()},
+    (SSE_BANK, 16): f.MOVUPS_XM,
+}
+STORES = {
+    **{(GENERAL_BANK, bits // 8): form for bits, form in f.MOV_MR.items()},
+    **{(SSE_BANK, bits // 8): form for bits, form in f.MOVS_MX.items()},
+    (SSE_BANK, 16): f.MOVUPS_MX,
+}
 
 
 def slot_address(slot: Slot, displacement: int = 0) -> Mem:
@@ -42,6 +54,9 @@ class X86Properties:
             return insn.operands[0], insn.operands[1]
         return None
 
+    def is_call(self, insn: Insn) -> bool:
+        return insn.form.flow is Flow.CALL
+
     def rename(self, insn: Insn, assignment: Sequence[Any]) -> None:
         form, operands = insn.form, insn.operands
         for at in form.registers_at:
@@ -53,14 +68,12 @@ class X86Properties:
             operands[form.memory_at] = Mem(base, displacement, anchor, index, scale)
 
     def move(self, destination: Location, source: Location, kind: RegClass) -> Insn:
-        general = kind.bank == GENERAL_BANK
         if isinstance(destination, Slot):
-            store = f.MOV_MR[64] if general else f.MOVS_MX[64]
-            return Insn(store, [slot_address(destination), source])
+            return Insn(STORES[kind.bank, kind.size], [slot_address(destination), source])
         if isinstance(source, Slot):
-            load = f.MOV_RM[64] if general else f.MOVS_XM[64]
-            return Insn(load, [destination, slot_address(source)])
-        return Insn(f.MOV_RR[64] if general else f.MOVAPS_XX, [destination, source])
+            return Insn(LOADS[kind.bank, kind.size], [destination, slot_address(source)])
+        copy = f.MOV_RR[64] if kind.bank == GENERAL_BANK else f.MOVAPS_XX
+        return Insn(copy, [destination, source])
 
     def jump(self) -> Insn:
         return Insn(f.JMP, [])

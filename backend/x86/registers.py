@@ -1,7 +1,9 @@
 """The machine's registers. The low four bits of each number are its encoding."""
 
+from functools import cache
+
 from backend.cfg.properties import Reg, RegClass
-from backend.ir.types import Type
+from backend.ir.types import REF, Type
 
 RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15 = range(16)
 XMM = tuple(range(16, 32))
@@ -9,28 +11,36 @@ FIRST_VIRTUAL = 32
 
 GENERAL_BANK, SSE_BANK = range(2)
 WORD = RegClass(GENERAL_BANK, 8)
+ROOT = RegClass(GENERAL_BANK, 8, is_root=True)
 SCALAR = RegClass(SSE_BANK, 8)
+VECTOR = RegClass(SSE_BANK, 16)
 FIXED_CLASSES = [WORD] * 16 + [SCALAR] * 16
 
 CALLEE_SAVED = (RBX, RBP, R12, R13, R14, R15)
 CALLER_SAVED = (RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, *XMM)
 
-# The best come first. The first three are never fixed by an instruction that also needs a free
-# register, so any prefix of at least that length can compile every program.
+# The best come first. No instruction that needs a free register fixes one of the first three, so
+# those are enough to compile every program.
 _GENERAL_ORDER = (RSI, RDI, R8, RAX, RCX, RDX, R9, R10, R11, *CALLEE_SAVED)
 
 
-def usable_registers(limit: int) -> tuple[tuple[Reg, ...], ...]:
-    """For each bank, the registers to allocate, at most `limit` of them."""
+@cache
+def usable_registers(limit: int) -> dict[RegClass, tuple[Reg, ...]]:
+    """For each class, the registers to allocate, at most `limit` of them."""
     general = _GENERAL_ORDER[:limit]
-    if limit < len(_GENERAL_ORDER):
+    if limit <= _GENERAL_ORDER.index(CALLEE_SAVED[0]):
         # Keep one that survives calls, so that a short list still exercises both kinds.
         general = (*general[:-1], CALLEE_SAVED[limit % len(CALLEE_SAVED)])
-    return tuple(dict.fromkeys(general)), XMM[:limit]
+    # During a call, a reference must be in its slot, where the collector finds it.
+    for_roots = tuple(reg for reg in general if reg not in CALLEE_SAVED)
+    return {WORD: general, ROOT: for_roots, SCALAR: XMM[:limit], VECTOR: XMM[:limit]}
 
 
 def class_of(type: Type) -> RegClass:
-    return SCALAR if type.is_float else WORD
+    """A v256 takes two registers of its class."""
+    if type.is_float or type.is_vector:
+        return VECTOR if type.size > 8 else SCALAR
+    return ROOT if type is REF else WORD
 
 
 _LEGACY = ("ax", "cx", "dx", "bx", "sp", "bp", "si", "di")

@@ -7,7 +7,7 @@ from backend.ssa.values import SsaFunction
 from backend.x86 import forms as f
 from backend.x86 import rules  # noqa: F401  (importing the rules registers them)
 from backend.x86.function import MachineFunction
-from backend.x86.insn import Insn, Label
+from backend.x86.insn import Flow, Insn, Label
 from backend.x86.selector import Selector, rule
 
 
@@ -25,7 +25,7 @@ def select(source: SsaFunction) -> MachineFunction:
                 rule.apply(s, value)
                 pieces.append(s.code)
         pieces.append([s.labels[block]])
-    _cut_into_blocks(s.function, [item for piece in reversed(pieces) for item in piece])
+    _cut_into_blocks(s.function, [item for piece in [*pieces[::-1], s.cold] for item in piece])
     return s.function
 
 
@@ -46,14 +46,23 @@ def _cut_into_blocks(function: MachineFunction, code: list[Insn | Label]) -> Non
             continue
         assert current is not None, "code after a jump needs a label"
         current.insns.append(item)
-        if item.form in f.CONDITION_OF and item.operands[0] not in side_exits:
-            following = graph.new_block()
+        flow = item.form.flow
+        if flow is Flow.NEXT:
+            continue
+        if flow is Flow.BRANCH and item.operands[0] not in side_exits:
             graph.connect(current, blocks[item.operands.pop()], EdgeKind.TAKEN)
-            graph.connect(current, following, EdgeKind.NOT_TAKEN)
-            current = following
+            current = graph.connect(current, graph.new_block(), EdgeKind.NOT_TAKEN).target
             order.append(current)
-        elif item.form is f.JMP or item.form is f.RET:
-            if item.operands and item.operands[0] not in side_exits:
+        elif flow is Flow.CALL and item.detail.handler is not None:
+            order.append(graph.connect(current, graph.new_block()).target)
+            graph.connect(current, blocks[item.detail.handler], EdgeKind.EXCEPTION)
+            current = order[-1]
+        elif flow is Flow.TABLE:
+            for target in item.detail.targets:
+                graph.connect(current, blocks[target], EdgeKind.SWITCH)
+            current = None
+        elif flow is Flow.JUMP or flow is Flow.EXIT:
+            if flow is Flow.JUMP and item.operands and item.operands[0] not in side_exits:
                 graph.connect(current, blocks[item.operands.pop()])
             current = None
     graph.blocks = order

@@ -9,19 +9,21 @@ A value narrower than 64 bits has garbage above its width, and a `cc` is 0 or 1 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from backend.cfg.properties import Reg, RegClass, Slot
 from backend.ir.module import StackSlot
 from backend.ir.operators import OPS, Op
-from backend.ir.types import I64, Type
+from backend.ir.types import F64, I64, V256, Type
 from backend.ssa import values as ssa
 from backend.ssa.values import Opcode, SsaBlock, SsaFunction, Value
 from backend.x86 import forms as f
 from backend.x86.forms import Cond
 from backend.x86.function import MachineFunction, TrapSite
-from backend.x86.insn import Form, Insn, Label, Mem
+from backend.x86.insn import CallPoint, Form, Insn, Label, Mem
 from backend.x86.properties import PROPERTIES, slot_address
 from backend.x86.registers import SCALAR, WORD, class_of
 
@@ -82,9 +84,9 @@ def alu_width(type: Type) -> int:
 
 def immediate(value: Value) -> int | None:
     """A constant as a signed immediate, if it fits. 64-bit operations extend the sign."""
-    if value.op is not ssa.CONST:
-        return None
     type = value.result_type
+    if value.op is not ssa.CONST or type.size > 8:
+        return None
     number: int = type.signed(value.detail) if type.bits > 1 else value.detail
     return number if -(1 << 31) <= number < 1 << 31 else None
 
@@ -106,6 +108,8 @@ class Selector:
         # The state of the value at hand.
         self.block = source.graph.entry
         self.code: list[Insn | Label] = []
+        #: Code that seldom runs, and goes after all the rest.
+        self.cold: list[Insn | Label] = []
         self.line = 0
 
         self._use_counts = [0] * source.id_limit
@@ -117,6 +121,10 @@ class Selector:
     def new_slot(self, name: str, size: int) -> Slot:
         self.function.slots.append(Slot(name, size))
         return self.function.slots[-1]
+
+    @cached_property
+    def link_slot(self) -> Slot:
+        return self.new_slot("link", 16)
 
     def temp(self, kind: RegClass = WORD) -> Reg:
         self.function.classes.append(kind)
@@ -134,15 +142,25 @@ class Selector:
     # Values in registers
 
     def reg(self, value: Value) -> Reg:
-        """The register that holds a value. Only the value's own rule may write it."""
+        """The register that holds a value. Only the value's own rule may write it.
+
+        The upper half of a v256 is in the register with the next number.
+        """
         reg = self.regs.get(value)
         if reg is None:
-            reg = self.temp(class_of(value.result_type))
+            kind = class_of(value.result_type)
+            reg = self.temp(kind)
+            if value.type is V256:
+                self.temp(kind)
             if value.is_floating:
                 self._materialize(reg, value)
             else:
                 self.regs[value] = reg
         return reg
+
+    def parts(self, value: Value) -> range:
+        first = self.reg(value)
+        return range(first, first + (2 if value.type is V256 else 1))
 
     def copy(self, destination: Reg, source: Reg) -> Reg:
         insn = PROPERTIES.move(destination, source, self.function.classes[destination])
@@ -154,6 +172,8 @@ class Selector:
         if value.is_floating:
             self._materialize(destination, value)
             return destination
+        if value.type is V256:
+            self.copy(destination + 1, self.reg(value) + 1)
         return self.copy(destination, self.reg(value))
 
     def _materialize(self, destination: Reg, value: Value) -> None:
@@ -163,8 +183,17 @@ class Selector:
             self.emit(f.LEA, destination, slot_address(self.slots[value.detail]))
         elif value.result_type.is_float:
             self.float_bits(value.result_type, value.detail, destination)
+        elif value.result_type.is_vector:
+            self._vector(destination, value.result_type.bits, value.detail)
         else:
             self.integer(value.detail, destination)
+
+    def _vector(self, destination: Reg, width: int, bits: int) -> None:
+        self.float_bits(F64, bits & I64.mask, destination)
+        if upper := bits >> 64 & I64.mask:
+            self.emit(f.MOVLHPS, destination, self.float_bits(F64, upper))
+        if width > 128:
+            self._vector(destination + 1, 128, bits >> 128)
 
     def integer(self, number: int, destination: Reg | None = None) -> Reg:
         """Load all 64 bits of a number. The flags are kept."""
@@ -225,6 +254,18 @@ class Selector:
 
     def place(self, label: Label) -> None:
         self.code.append(label)
+
+    @contextmanager
+    def out_of_line(self, label: Label) -> Iterator[None]:
+        """What is emitted inside goes to the end of the function, and must end with a jump."""
+        inline, self.code = self.code, self.cold
+        self.place(label)
+        yield
+        self.code = inline
+
+    def call(self, callee: str | Reg, arguments: Sequence[Reg], point: CallPoint) -> None:
+        insn = self.emit(f.CALL if isinstance(callee, str) else f.CALL_R, callee)
+        insn.also_reads, insn.detail = arguments, point
 
     def trap(self, kind: str, when: Cond | None = None) -> None:
         traps = self.function.traps

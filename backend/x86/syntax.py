@@ -3,7 +3,7 @@
 from typing import Any
 
 from backend.cfg.properties import Slot
-from backend.ir.tokens import quote_name
+from backend.ir.tokens import quote, quote_name
 from backend.x86.insn import Field, Insn, Label, Mem, Operand
 from backend.x86.registers import register_name
 
@@ -44,5 +44,7 @@ def format_operand(operand: Operand, value: Any) -> str:
 
 
 def format_insn(insn: Insn) -> str:
+    if isinstance(insn.detail, str):
+        return f"; {quote(insn.detail)}"
     operands = ", ".join(map(format_operand, insn.form.operands, insn.operands))
     return f"{insn.form.mnemonic} {operands}".rstrip()

@@ -11,6 +11,7 @@ from backend.ir.parser import parse
 from fuzz.campaign.plan import Checked, CheckTask, Plan, Reduced, ReduceTask, Tally
 from fuzz.campaign.supply import Supplied, supply
 from fuzz.case import Case
+from fuzz.extensions import load_operators
 from fuzz.finding import Finding
 from fuzz.reduce.reducer import Reducer
 from fuzz.referee import Referee, Trial
@@ -30,6 +31,7 @@ def serve(plan: Plan) -> Iterator[Callable[[CheckTask | ReduceTask], Checked | R
             return reduce(referee, task.finding)
         return check(referee, plan, task)
 
+    load_operators()
     with Referee(plan.oracles) as referee, tempfile.TemporaryDirectory(prefix="trine-") as scratch:
         # Or Hypothesis would leave its caches in the user's folder.
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = scratch
@@ -46,7 +48,9 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
     while left and found_at is None and tally.ops < _BATCH_OPS and time.monotonic() < deadline:
         supplied, left = supply(plan, left[0]), left[1:]
         check_module(supplied.case.module)
-        trial = Trial(supplied.case.module, _GENERATED_BUDGET)
+        trial = Trial(
+            supplied.case.module, _GENERATED_BUDGET, profile=supplied.case.settings.profile
+        )
         if not trial.is_defined:
             tally.discarded += 1
             continue

@@ -1,20 +1,31 @@
 """The `trine` command. Each subcommand imports what it needs when it runs, to start quickly."""
 
+from pathlib import Path
+
 import click
 
 from fuzz.cli.campaigns import drill, fuzz, plant
 from fuzz.cli.common import Commands
 from fuzz.cli.files import check, compile, gen, reduce, run
+from fuzz.extensions import load_operators
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="trine")
-def main() -> None:
+@click.option(
+    "--operators",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE.py",
+    help="Run a Python file that defines operators.",
+)
+def main(operators: tuple[Path, ...]) -> None:
     """An x86-64 compiler backend, and the differential fuzzer built around it.
 
     Exit status: 0 all agree; 1 a mismatch or an unmet expectation; 2 bad usage or input; 3 the
     harness could not do its job.
     """
+    load_operators(operators)
 
 
 for _command in (fuzz, check, run, gen, compile, reduce, drill, plant):

@@ -71,21 +71,29 @@ def check(paths: tuple[Path, ...], oracles: tuple[str, ...]) -> None:
 @click.argument("function")
 @click.argument("args", nargs=-1)
 @click.option("--on", "oracle", type=common.oracle_name, default=INTERPRETER, metavar="ORACLE")
+@click.option("--profile", is_flag=True, help="Count calls and allocations by calling context.")
 @common.settings_options
 @common.json_option
 def run(
-    file: Path, function: str, args: tuple[str, ...], oracle: str, level: str | None, settings: str
+    file: Path,
+    function: str,
+    args: tuple[str, ...],
+    oracle: str,
+    profile: bool,
+    level: str | None,
+    settings: str,
 ) -> None:
     """Run one function and print its outcome. The default oracle is the interpreter."""
     from backend.ir.parser import parse_run
     from fuzz.corpus import load
     from fuzz.referee import Referee
-    from oracles.outcome import show_outcome
+    from oracles.describe import show_outcome
 
     entry = load(file)
     module = entry.module._replace(runs=(parse_run(entry.module, function, args),))
+    chosen = common.chosen_settings(entry.settings, level, settings)
     with Referee([oracle]) as referee:
-        trial = referee.examine(module, [common.chosen_settings(entry.settings, level, settings)])
+        trial = referee.examine(module, [chosen._replace(profile=profile or chosen.profile)])
     outcomes = trial.outcomes.get(oracle)
     lines = list(show_outcome(module, module.runs[0], outcomes[0])) if outcomes else []
     for line in lines:
@@ -150,11 +158,12 @@ def reduce(file: Path, output: Path | None, seconds: float, oracles: tuple[str, 
     from fuzz.finding import Finding
     from fuzz.reduce.reducer import Reducer
     from fuzz.referee import Referee
-    from fuzz.replay import all_settings
+    from fuzz.replay import check_everywhere
 
     entry = load(file)
     with Referee(oracles) as referee:
-        trial = referee.examine(entry.module, all_settings(entry.settings))
+        trial = check_everywhere(referee, entry.module, entry.settings)
+        referee.check_c([trial])
         if not trial.failures or not entry.module.runs:
             cause = (
                 "the oracles agree on every run" if entry.module.runs else "there is no run line"

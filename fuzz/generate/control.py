@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from backend.ir import tree
 from backend.ir.tree import Body, Expr, Handler, Stmt, Var
 from backend.ir.types import CC, PTR
-from fuzz.generate import statements
+from fuzz.generate import memory, statements
 from fuzz.generate.expressions import even_condition, expression, variable_value
 from fuzz.generate.scope import Scope
 from fuzz.generate.statements import assignment, exiting, expression_budget, publish
@@ -40,7 +40,8 @@ def fill(scope: Scope, budget: int) -> list[Stmt]:
 @contextmanager
 def nested(scope: Scope, body: list[Stmt], repeats: int = 1) -> Iterator[None]:
     """Variables defined inside are not visible afterwards, so `body` ends by using them up."""
-    outer = len(scope.visible)
+    outer, outer_start = len(scope.visible), scope.block_start
+    scope.block_start = outer
     scope.depth += 1
     scope.repeats *= repeats
     yield
@@ -48,6 +49,7 @@ def nested(scope: Scope, body: list[Stmt], repeats: int = 1) -> Iterator[None]:
     body += [_use_up(scope, variable) for variable in inner if variable.name in scope.unread]
     scope.repeats //= repeats
     scope.depth -= 1
+    scope.block_start = outer_start
 
 
 def _use_up(scope: Scope, variable: Var) -> Stmt:
@@ -68,7 +70,7 @@ def block(scope: Scope, budget: int, defined: Sequence[Var] = (), repeats: int =
     return tuple(body)
 
 
-def _share(scope: Scope, budget: int, parts: int = 1) -> int:
+def share_of(scope: Scope, budget: int, parts: int = 1) -> int:
     """The budget of each block of a compound statement."""
     most = min(budget - 4, 12 + scope.program.size // 6)
     return max(scope.choices.between(1, max(most, 1)) // parts, 1)
@@ -82,11 +84,12 @@ def _condition(scope: Scope, budget: int) -> Expr:
 
 def branch(scope: Scope, budget: int) -> list[Stmt]:
     condition = _condition(scope, budget)
-    share = _share(scope, budget, 2)
+    share = share_of(scope, budget, 2)
     then = block(scope, share)
     otherwise = block(scope, share) if scope.choices.percent(55) else ()
     scope.spend()
-    return [tree.If(condition, then, otherwise)]
+    chance = scope.choices.pick((None, 0.0, 0.02, 0.9, 1.0)) if scope.profile.promises else None
+    return [tree.If(condition, then, otherwise, chance=chance)]
 
 
 def switch(scope: Scope, budget: int) -> list[Stmt]:
@@ -109,7 +112,7 @@ def switch(scope: Scope, budget: int) -> list[Stmt]:
     for value in values:
         choices.pick(groups).append(value)
     cases = [tuple(group) for group in groups if group]
-    share = _share(scope, budget, len(cases) + 1)
+    share = share_of(scope, budget, len(cases) + 1)
     bodies = [block(scope, share) for _ in cases]
     bodies.append(block(scope, share) if choices.percent(60) else ())
     scope.spend()
@@ -150,7 +153,7 @@ def counted_loop(scope: Scope, budget: int) -> list[Stmt]:
     start = assignment(scope, [counter], [first])
     done = Handler(scope.program.fresh_name("done"))
     scope.exits.append(done)
-    body = [*_loop_body(scope, _share(scope, budget - 7), counter, repeats)]
+    body = [*_loop_body(scope, share_of(scope, budget - 7), counter, repeats)]
     scope.exits.pop()
     body.append(_count_down(scope, counter))
     test = _when(scope, scope.choices.pick(("eq", "les")), counter, 0, tree.Exit(done.name))
@@ -165,7 +168,7 @@ def goto_loop(scope: Scope, budget: int) -> list[Stmt]:
     counter, first, repeats = _counter(scope)
     top, middle = program.fresh_name("top"), program.fresh_name("middle")
     has_two_entries = scope.choices.percent(50)
-    share = _share(scope, budget - 6, 1 + has_two_entries)
+    share = share_of(scope, budget - 6, 1 + has_two_entries)
     code = [assignment(scope, [counter], [first])]
     if has_two_entries:
         scope.spend(2)
@@ -186,10 +189,32 @@ def goto_loop(scope: Scope, budget: int) -> list[Stmt]:
 def skip_ahead(scope: Scope, budget: int) -> list[Stmt]:
     label = scope.program.fresh_name("skip")
     scope.labels.append(label)
-    share = _share(scope, budget - 4, 2)
+    share = share_of(scope, budget - 4, 2)
     code = [*block(scope, share), *statements.leave_early(scope, 0), *block(scope, share)]
     scope.labels.pop()
     return [*code, tree.Label(label)]
+
+
+def computed_goto(scope: Scope, budget: int) -> list[Stmt]:
+    """Into one of several blocks, each of which falls into the next or skips the rest."""
+    choices, program = scope.choices, scope.program
+    labels = [program.fresh_name("to") for _ in range(choices.between(2, min(budget // 3 + 1, 6)))]
+    pointer: Expr = tree.AddressOf(labels[0])
+    for label in labels[1:]:
+        pointer = scope.apply("select.ptr", even_condition(scope), tree.AddressOf(label), pointer)
+    target = Var(program.fresh_name("target"), PTR)
+    scope.spend(2)
+    code: list[Stmt] = [tree.Assign([target], [pointer])]
+    if choices.percent(30):
+        code.append(memory.output(scope, target))
+    code.append(tree.ComputedGoto(target, choices.shuffled(labels)))
+    share = share_of(scope, budget - 3 * len(labels), len(labels))
+    for label in labels[:-1]:
+        code += [tree.Label(label), *block(scope, share)]
+        if choices.percent(50):
+            scope.spend()
+            code.append(tree.Goto(labels[-1]))
+    return [*code, tree.Label(labels[-1])]
 
 
 def _new_handler(scope: Scope) -> Handler:
@@ -201,7 +226,7 @@ def _new_handler(scope: Scope) -> Handler:
 def catch(scope: Scope, budget: int) -> list[Stmt]:
     """Each body may exit to the handlers after it."""
     handlers = [_new_handler(scope) for _ in range(scope.choices.between(1, 2))]
-    share = _share(scope, budget - 4, len(handlers) + 1)
+    share = share_of(scope, budget - 4, len(handlers) + 1)
     outer = scope.exits
     bodies = []
     for index, params in enumerate([(), *(handler.params for handler in handlers)]):
@@ -229,7 +254,7 @@ def handler_loop(scope: Scope, budget: int) -> list[Stmt]:
     body: list[Stmt] = []
     with nested(scope, body):
         scope.visible += carried
-        body += _loop_body(scope, _share(scope, budget - 8), counter, repeats)
+        body += _loop_body(scope, share_of(scope, budget - 8), counter, repeats)
         next_values = [scope.apply(f"sub.{counter.type}", counter, 1), *carried[1:], carried[0]]
         body.append(_when(scope, "gtu", counter, 1, tree.Exit(handler.name, next_values)))
         scope.unread[carried[-1].name] = carried[-1]
@@ -245,4 +270,5 @@ COMPOUND: tuple[Production, ...] = (
     skip_ahead,
     catch,
     handler_loop,
+    computed_goto,
 )

@@ -3,9 +3,10 @@
 from backend.ir import tree
 from backend.ir.floats import round_ratio
 from backend.ir.meaning import BAD_CONVERSION, DIV_ZERO, OVERFLOW
+from backend.ir.module import Constant
 from backend.ir.operators import OPS, Op
 from backend.ir.tree import Const, Expr, Var
-from backend.ir.types import CC, PTR, Type
+from backend.ir.types import CC, PTR, REF, Type
 from fuzz.generate import memory
 from fuzz.generate.scope import Scope
 from fuzz.generate.values import interesting
@@ -19,15 +20,17 @@ def expression(scope: Scope, type: Type, budget: int, strict: bool = False) -> E
     choices, profile = scope.choices, scope.profile
     if budget <= 0:
         return _leaf(scope, type, strict)
-    may_embed = profile.embedding and not (strict and type.is_float)
+    may_embed = profile.embedding and not (strict and (type.is_float or type.is_vector))
     if may_embed and choices.percent(profile.embedding):
         embedded = scope.grammar.embedded(scope, type, budget)
         if embedded is not None:
             return embedded
     if type is PTR:
         return _pointer(scope, budget, strict)
-    if profile.has_memory and choices.percent(12):
-        return _pointer_test(scope, budget) if type is CC else _load(scope, type, budget, strict)
+    if type is REF:
+        return _ref(scope, budget)
+    if (profile.has_memory or profile.ref_fields) and choices.percent(50 if type.is_vector else 12):
+        return _address_test(scope, budget) if type is CC else _load(scope, type, budget, strict)
 
     op = choices.pick(profile.ops[type])
     if strict and op.makes_nan:
@@ -89,10 +92,21 @@ def literal(scope: Scope, type: Type) -> Const:
     return Const(type, bits)
 
 
+def _link_constant(scope: Scope, type: Type) -> Expr:
+    name = scope.program.fresh_name("k")
+    scope.program.constants[name] = Constant(name, type, literal(scope, type).bits)
+    return tree.LinkConst(name, type)
+
+
 def _leaf(scope: Scope, type: Type, strict: bool) -> Expr:
     if type is PTR:
         return _pointer(scope, 0, strict)
-    if scope.choices.percent(scope.profile.literals // (4 if type is CC else 1)):
+    if type is not REF and scope.choices.percent(
+        scope.profile.literals // (4 if type is CC else 1)
+    ):
+        is_number = type.is_int or type.is_float
+        if is_number and scope.profile.uses_environment and scope.choices.percent(25):
+            return _link_constant(scope, type)
         return literal(scope, type)
     return variable_value(scope, type, strict)
 
@@ -108,6 +122,8 @@ def _choose(scope: Scope, candidates: list[Var]) -> Var:
 def variable_value(scope: Scope, type: Type, strict: bool = False) -> Expr:
     """A value that is not known at compile time, if there is any variable to take it from."""
     candidates = scope.recent(type)
+    if strict and type.is_vector:
+        candidates = [each for each in candidates if scope.is_strict(each)]
     if candidates:
         variable = _choose(scope, candidates)
         if strict and type.is_float and not scope.is_strict(variable):
@@ -116,6 +132,10 @@ def variable_value(scope: Scope, type: Type, strict: bool = False) -> Expr:
         return variable
     if type is CC:
         return even_condition(scope)
+    if type is REF:
+        return memory.allocation(scope)
+    if type.is_vector:
+        return raw_place(scope, type, 0).load(scope, type)
     convertible = [each for each in scope.recent() if each.type.is_int]
     if not convertible:
         return literal(scope, type)
@@ -141,17 +161,36 @@ def rare_condition(scope: Scope) -> Expr:
     return scope.apply(f"eq.{type}", low_bits, scope.choices.between(2, 6))
 
 
-def address(scope: Scope, size: int, budget: int, lasting: bool = False) -> Expr:
-    def operand(type: Type) -> Expr:
-        return expression(scope, type, budget - 3)
+def _operand_source(scope: Scope, budget: int) -> memory.Operand:
+    return lambda type: expression(scope, type, budget - 3)
 
-    return memory.raw_address(scope, size, operand, lasting=lasting)
+
+def raw_place(scope: Scope, type: Type, budget: int) -> memory.Place:
+    """Somewhere that holds only fixed bits: a field, or memory."""
+    profile, operand = scope.profile, _operand_source(scope, budget)
+    if profile.ref_fields and (not profile.has_memory or scope.choices.percent(60)):
+        return memory.field_place(scope, expression(scope, REF, budget // 3), type, operand)
+    return memory.raw_place(scope, type.size, operand)
 
 
 def _load(scope: Scope, type: Type, budget: int, strict: bool) -> Expr:
-    if type.is_float and not strict and scope.choices.percent(30):
-        return scope.apply(f"load.{type}", memory.cell_address(scope, type))
-    return scope.apply(f"load.{type}", address(scope, type.size, budget - 1))
+    if not strict and not type.is_int and scope.choices.percent(30):
+        if type.is_vector:
+            return memory.cells_window(scope, type.size).load(scope, type)
+        return memory.cell_place(scope, type).load(scope, type)
+    if scope.profile.uses_environment and scope.choices.percent(15):
+        return memory.module_place(scope, type.size).load(scope, type)
+    return raw_place(scope, type, budget - 1).load(scope, type)
+
+
+def _unless_null(scope: Scope, loaded: Expr, strict: bool) -> Expr:
+    """A cell or a ref field is null until something is stored in it."""
+    type = loaded.type
+    held = Var(scope.program.fresh_name("held"), type)
+    scope.spend()
+    is_set = scope.apply(f"ne.{type}", held, 0)
+    chosen = scope.apply(f"select.{type}", is_set, held, _leaf(scope, type, strict))
+    return tree.Let((tree.Assign([held], [loaded]),), chosen)
 
 
 def _pointer(scope: Scope, budget: int, strict: bool) -> Expr:
@@ -159,17 +198,22 @@ def _pointer(scope: Scope, budget: int, strict: bool) -> Expr:
     if shape == 6:
         return scope.apply("select.ptr", *_operands(scope, OPS["select.ptr"], budget - 1, strict))
     if shape == 7:
-        # A cell holds a lasting pointer, or null if none was stored yet.
-        held = Var(scope.program.fresh_name("held"), PTR)
-        scope.spend()
-        load = tree.Assign([held], [scope.apply("load.ptr", memory.cell_address(scope, PTR))])
-        is_set = scope.apply("ne.ptr", held, 0)
-        return tree.Let(
-            (load,), scope.apply("select.ptr", is_set, held, _pointer(scope, 0, strict))
-        )
-    return address(scope, memory.REACH, budget, lasting=strict)
+        return _unless_null(scope, memory.cell_place(scope, PTR).load(scope, PTR), strict)
+    operand = _operand_source(scope, budget)
+    return memory.raw_place(scope, memory.REACH, operand, lasting=strict).operands[0]
 
 
-def _pointer_test(scope: Scope, budget: int) -> Expr:
-    op = OPS[scope.choices.pick(("eq.ptr", "ne.ptr"))]
+def _ref(scope: Scope, budget: int) -> Expr:
+    shape = scope.choices.below(6)
+    if shape < 2:
+        return memory.allocation(scope)
+    if shape == 2:
+        return scope.apply("select.ref", *_operands(scope, OPS["select.ref"], budget - 1))
+    place = memory.field_place(scope, expression(scope, REF, budget - 4), REF)
+    return _unless_null(scope, place.load(scope, REF), strict=False)
+
+
+def _address_test(scope: Scope, budget: int) -> Expr:
+    types = [type for type in (PTR, REF) if type in scope.profile.types]
+    op = OPS[f"{scope.choices.pick(('eq', 'ne'))}.{scope.choices.pick(types)}"]
     return scope.apply(op, *_operands(scope, op, budget - 1))

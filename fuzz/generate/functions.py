@@ -1,128 +1,95 @@
-"""Functions and calls. A function calls only finished ones, and itself to a bounded depth."""
+"""Whole functions."""
 
 from collections.abc import Sequence
 
 from backend.ir import tree
 from backend.ir.module import Function
-from backend.ir.tree import Expr, Stmt, Var
-from backend.ir.types import PTR, Type
-from fuzz.generate import control
-from fuzz.generate.expressions import expression, variable_value
-from fuzz.generate.scope import Callee, Program, Scope
-from fuzz.generate.statements import assignment, define, publish, returning
-
-_MAX_RECURSION = 3
+from backend.ir.tree import Stmt, Var
+from backend.ir.types import REF, Type
+from fuzz.generate import calls, control
+from fuzz.generate.scope import Callee, Scope
+from fuzz.generate.statements import publish, raise_sometimes, returning
 
 
-def result_types(program: Program) -> list[Type]:
-    count = program.choices.pick((1, 1, 2, 2, 3, 0, 6))
-    return [program.choices.pick(program.profile.types) for _ in range(count)]
+def new_function(
+    caller: Scope, results: Sequence[Type], budget: int, like: Callee | None
+) -> Callee:
+    """A function for `caller` to call. With `like`, it takes that function's parameters."""
+    scope = Scope(caller.program, caller.grammar, results, caller.depth + 1)
+    # The callee's loops multiply with those around the call.
+    scope.repeats = caller.repeats
+    scope.may_raise = caller.may_raise
+    if like is None:
+        params = _new_params(
+            scope, scope.choices.below(scope.profile.max_params + 1), scope.profile.types
+        )
+    else:
+        params = list(like.params)
+        scope.strict.update(like.strict_params)
+    callee = _write(scope, scope.program.fresh_name("f"), params, budget)
+    return callee._replace(cost=callee.cost // caller.repeats)
 
 
-def write_function(scope: Scope, name: str, budget: int, *, is_entry: bool = False) -> Callee:
-    """Fill a new scope with a function, and add that to the program."""
-    choices, profile = scope.choices, scope.profile
-    limit = scope.program.spent + budget
-    count = choices.between(2 if is_entry else 0, profile.max_params)
-    # An integer comes first: conditions, counts and missing types are all made from integers.
-    types = [choices.pick(profile.ints if at == 0 else profile.types) for at in range(count)]
-    params = [scope.new_variable(type, "a") for type in types]
+def entry_function(scope: Scope, budget: int) -> Callee:
+    """Its arguments come from `run` lines, and so have fixed bits, and are not refs."""
+    scope.is_entry = True
+    scope.may_raise = scope.choices.percent(scope.profile.risk)
+    types = [type for type in scope.profile.types if type is not REF]
+    params = _new_params(scope, scope.choices.between(2, scope.profile.max_params), types)
+    scope.strict.update(param.name for param in params)
+    return _write(scope, "main", params, budget)
+
+
+def _new_params(scope: Scope, count: int, types: Sequence[Type]) -> list[Var]:
+    """An integer comes first: conditions, counts and missing types are all made from integers."""
+    chosen = [scope.choices.pick(types if at else scope.profile.ints) for at in range(count)]
+    return [scope.new_variable(type, "a") for type in chosen]
+
+
+def _write(scope: Scope, name: str, params: list[Var], budget: int) -> Callee:
+    choices, program = scope.choices, scope.program
+    limit = program.spent + budget
     scope.visible += params
     # Some keep their values, or a long function would soon have nothing but zeros to work on.
     scope.frozen.update(param.name for param in params[::3])
-    if is_entry:
-        scope.strict.update(param.name for param in params)
-    is_recursive = bool(params) and not is_entry and budget >= 12 and choices.percent(20)
+    is_recursive = bool(params) and not scope.is_entry and budget >= 12 and choices.percent(20)
     callee = Callee(name, tuple(params), frozenset(scope.strict), scope.results, is_recursive)
 
     body: list[Stmt] = []
     if is_recursive:
         body += control.fill(scope, budget // 3)
         body.append(_recursion(scope, callee))
+    ends_with_tail_call = scope.profile.has_tail_calls and choices.percent(40)
+    tail_budget = budget // 3 if ends_with_tail_call else 0
     # The return reads as many of the unread values as it can, and so saves publishing them.
     still_owed = control.PUBLISHING_COST * (len(scope.unread) - min(len(scope.results), 1))
-    body += control.fill(scope, max(limit - scope.program.spent - still_owed - 1, 1))
-    final = returning(scope)
+    body += control.fill(scope, max(limit - program.spent - still_owed - tail_budget - 1, 1))
+    if scope.may_raise and scope.profile.has_exceptions and choices.percent(60):
+        body += raise_sometimes(scope, 0)
+    final = (calls.tail_call(scope, tail_budget) if ends_with_tail_call else None) or returning(
+        scope
+    )
     body += [publish(scope, variable) for variable in list(scope.unread.values())]
     body.append(final)
 
-    scope.program.functions[name] = Function(
-        name, callee.params, scope.results, tuple(body), tuple(scope.slots)
-    )
-    return callee._replace(cost=scope.cost * (1 + _MAX_RECURSION * is_recursive))
+    slots = tuple(scope.slots)
+    program.functions[name] = Function(name, callee.params, scope.results, tuple(body), slots)
+    cost = scope.cost * (1 + calls.MAX_RECURSION * is_recursive)
+    return callee._replace(cost=cost, may_raise=scope.raises)
 
 
 def _recursion(scope: Scope, callee: Callee) -> Stmt:
     depth = callee.params[0]
     body: list[Stmt] = []
-    with control.nested(scope, body):
-        shallower = scope.apply(f"sub.{depth.type}", depth, 1)
-        body.append(_call_statement(scope, callee, _arguments(scope, callee, shallower)))
+    shallower = scope.apply(f"sub.{depth.type}", depth, 1)
+    if scope.profile.has_tail_calls and scope.choices.percent(50):
+        scope.spend()
+        with scope.leaving():
+            body.append(
+                tree.TailCall(*calls.invocation(scope, callee, depth=shallower, is_tail=True))
+            )
+    else:
+        with control.nested(scope, body):
+            body.append(calls.call_statement(scope, callee, shallower))
     scope.spend()
     return tree.If(scope.apply(f"ne.{depth.type}", depth, 0), tuple(body))
-
-
-def _arguments(scope: Scope, callee: Callee, depth: Expr | None = None) -> list[Expr]:
-    args = []
-    if callee.is_recursive:
-        type = callee.params[0].type
-        args.append(
-            depth or scope.apply(f"and.{type}", variable_value(scope, type), _MAX_RECURSION)
-        )
-    for param in callee.params[len(args) :]:
-        budget = scope.choices.percent(15)
-        args.append(expression(scope, param.type, budget, param.name in callee.strict_params))
-    scope.cost += scope.repeats * callee.cost
-    return args
-
-
-def _call_statement(scope: Scope, callee: Callee, args: Sequence[Expr]) -> Stmt:
-    targets = [Var(scope.program.fresh_name("r"), type) for type in callee.results]
-    if scope.choices.percent(10):
-        targets = []
-    for target in targets:
-        scope.define(target)
-    if len(targets) == 1:
-        return assignment(scope, targets, [tree.CallExpr(targets[0].type, callee.name, args)])
-    scope.spend()
-    return tree.Call(targets, callee.name, args)
-
-
-def _find_callee(scope: Scope, results: Sequence[Type] | None, budget: int) -> Callee | None:
-    """A function with these results, old or new, that will not make the run too long."""
-    program = scope.program
-    affordable = (200 + 2 * program.size) // scope.repeats
-    suitable = [
-        callee
-        for callee in program.callees[-16:]
-        if callee.cost <= affordable and (results is None or callee.results == tuple(results))
-    ]
-    if suitable and scope.choices.percent(60):
-        return scope.choices.pick(suitable)
-    if budget < 3 or scope.depth >= control.MAX_DEPTH:
-        return None
-    inner = Scope(program, scope.grammar, results or result_types(program), scope.depth + 1)
-    # The callee's loops multiply with those around this call.
-    inner.repeats = scope.repeats
-    size = scope.choices.between(2, min(budget, 10 + program.size // 4))
-    callee = write_function(inner, program.fresh_name("f"), size)
-    program.callees.append(callee._replace(cost=callee.cost // scope.repeats))
-    return program.callees[-1]
-
-
-def call(scope: Scope, budget: int) -> list[Stmt]:
-    callee = _find_callee(scope, None, budget - 2)
-    if callee is None:
-        return define(scope, budget)
-    return [_call_statement(scope, callee, _arguments(scope, callee))]
-
-
-def embedded(scope: Scope, type: Type, budget: int) -> Expr | None:
-    """A call or a let, whose effects test the order of evaluation."""
-    if scope.choices.percent(50):
-        callee = _find_callee(scope, [type], budget + 2)
-        return callee and tree.CallExpr(type, callee.name, _arguments(scope, callee))
-    if scope.depth >= control.MAX_DEPTH:
-        return None
-    body = control.block(scope, budget)
-    return tree.Let(body, expression(scope, type, 0, strict=type is PTR))

@@ -5,17 +5,19 @@ from, the ones that remain meet each other far more often.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from functools import cache
 
 from backend.ir.operators import OPS, Op
-from backend.ir.types import CC, FLOATS, INTS, PTR, Type
+from backend.ir.types import CC, FLOATS, INTS, PTR, REF, VECTORS, Type
 from fuzz.generate.choices import Choices
 
 
 @cache
-def _computing_ops(types: frozenset[Type]) -> list[Op]:
-    """Operators on pointers are left out: they are made where their objects are known."""
+def _computing_ops(types: frozenset[Type], defined: int) -> list[Op]:
+    """Operators on pointers and refs are left out: they are made where their objects are known.
+
+    The number of operators defined is there to renew the cache when a user adds one.
+    """
     return [op for op in OPS.values() if types.issuperset((*op.params, op.result))]
 
 
@@ -23,12 +25,16 @@ class Profile:
     def __init__(self, choices: Choices, size: int):
         self.ints = choices.subset(INTS) or [choices.pick(INTS)]
         self.floats = choices.subset(FLOATS) if choices.percent(70) else []
+        self.vectors = choices.subset(VECTORS) if choices.percent(25) else []
         self.has_memory = choices.percent(60)
+        #: The ref fields of each allocated object. With none, the program does not allocate.
+        self.ref_fields = choices.between(1, 3) if choices.percent(20) else 0
         self.numbers = [*self.ints, *self.floats]
         #: The types of new variables, by weight.
-        self.types: Sequence[Type] = [*self.numbers * 3, CC, *([PTR] if self.has_memory else [])]
+        self.types = [*self.numbers * 3, *self.vectors * 2, CC]
+        self.types += [PTR] * self.has_memory + [REF] * 4 * bool(self.ref_fields)
 
-        available = _computing_ops(frozenset([*self.numbers, CC]))
+        available = _computing_ops(frozenset([*self.numbers, *self.vectors, CC]), len(OPS))
         names = list(dict.fromkeys(op.name for op in available))
         for _ in range(choices.below(3)):
             names = choices.subset(names)
@@ -38,7 +44,7 @@ class Profile:
         for op in available:
             if op.name in chosen:
                 self.ops[op.result].append(op)
-        for type in (*self.numbers, CC):
+        for type in (*self.numbers, *self.vectors, CC):
             # Each type needs an operator, and a condition one that compares.
             if all(op.type is CC for op in self.ops[type]):
                 self.ops[type] = [op for op in available if op.result is type]
@@ -53,3 +59,12 @@ class Profile:
         #: Whether values are left waiting, so that many are live at once.
         self.hoards = choices.percent(30)
         self.max_params = choices.pick((4, 4, 7, 18))
+
+        self.has_externs = choices.percent(30)
+        self.has_indirect_calls = choices.percent(30)
+        self.has_tail_calls = choices.percent(30)
+        self.has_exceptions = choices.percent(30)
+        #: Regions, initialising stores, kills and branch chances.
+        self.promises = choices.percent(40)
+        #: The context, the module's information and link-time constants.
+        self.uses_environment = choices.percent(15)

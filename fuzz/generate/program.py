@@ -2,10 +2,11 @@
 
 from backend.ir.module import Address, Datum, Module, Run
 from backend.ir.types import CC, PTR, Type
-from backend.settings import ALLOCATORS, LEVELS, REGISTER_LIMITS, Settings
+from backend.settings import ALLOCATORS, LEVELS, NURSERIES, REGISTER_LIMITS, Settings
 from fuzz.case import Case
-from fuzz.generate import control, functions, memory, statements
+from fuzz.generate import calls, control, functions, memory, statements
 from fuzz.generate.choices import Choices
+from fuzz.generate.profile import Profile
 from fuzz.generate.scope import Grammar, Program, Scope
 from fuzz.generate.values import interesting
 
@@ -19,8 +20,10 @@ _OPTIONAL_STATEMENTS: tuple[control.Production, ...] = (
     statements.store,
     statements.check_bound,
     statements.leave_early,
-    functions.call,
-    functions.call,
+    statements.hint,
+    statements.box,
+    calls.call,
+    calls.call,
     control.branch,
     *control.COMPOUND,
 )
@@ -29,17 +32,35 @@ _OPTIONAL_STATEMENTS: tuple[control.Production, ...] = (
 def generate(choices: Choices, size: int | None = None, inputs: int = DEFAULT_INPUTS) -> Case:
     """A program of about `size` operators, with that many distinct runs of its `main`."""
     program = Program(choices, size or choices.pick(_MIXED_SIZES))
-    kinds = [*[statements.define] * 7, *[statements.update] * 4]
-    grammar = Grammar(functions.embedded, [*kinds, *choices.subset(_OPTIONAL_STATEMENTS)])
-    scope = Scope(program, grammar, functions.result_types(program), depth=0)
-    entry = functions.write_function(scope, "main", program.size, is_entry=True)
+    kinds = [*_statement_kinds(program.profile), *choices.subset(_OPTIONAL_STATEMENTS)]
+    grammar = Grammar(calls.embedded, functions.new_function, kinds)
+    scope = Scope(program, grammar, calls.result_types(program), depth=0)
+    entry = functions.entry_function(scope, program.size)
 
     types = [param.type for param in entry.params]
     runs: dict[tuple[Datum, ...], None] = {}
     for _ in range(inputs):
         runs[_distinct(_inputs(program, types), types[0], runs)] = None
-    module = Module(program.data, program.functions, tuple(Run("main", args) for args in runs))
-    return Case(module, _settings(choices))
+    sigs = {sig.name: sig for sig in program.sigs.values()}
+    run_lines = tuple(Run(entry.name, args) for args in runs)
+    module = Module(
+        program.data, program.functions, run_lines, program.externs, sigs, program.constants
+    )
+    return Case(module, _settings(program))
+
+
+def _statement_kinds(profile: Profile) -> list[control.Production]:
+    """Those that every program has, and those that its features need."""
+    kinds: list[control.Production] = [*[statements.define] * 8, *[statements.update] * 4]
+    if profile.has_externs or profile.has_indirect_calls:
+        kinds.append(calls.call)
+    if profile.has_tail_calls:
+        kinds.append(calls.early_tail_call)
+    if profile.has_exceptions:
+        kinds += [calls.guarded, calls.guarded, statements.raise_sometimes]
+    if profile.ref_fields:
+        kinds.append(statements.store)
+    return kinds
 
 
 def _inputs(program: Program, types: list[Type]) -> tuple[Datum, ...]:
@@ -76,8 +97,11 @@ def _distinct(
     return args
 
 
-def _settings(choices: Choices) -> Settings:
-    settings = Settings(choices.pick(LEVELS), choices.pick(ALLOCATORS))
+def _settings(program: Program) -> Settings:
+    choices = program.choices
+    settings = Settings(choices.pick(LEVELS), choices.pick(ALLOCATORS), profile=choices.percent(10))
     if choices.percent(50):
-        return settings._replace(registers=choices.pick(REGISTER_LIMITS[:6]))
+        settings = settings._replace(registers=choices.pick(REGISTER_LIMITS[:6]))
+    if program.profile.ref_fields:
+        settings = settings._replace(nursery=choices.pick((0, 0, 0, *NURSERIES[1:3])))
     return settings

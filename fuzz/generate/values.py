@@ -52,7 +52,9 @@ def _float(choices: Choices, type: Type) -> int:
 
 
 def interesting(choices: Choices, type: Type) -> int:
-    """A bit pattern of an integer type, a float type or `cc`."""
+    """A bit pattern of any type but `ptr` and `ref`."""
     if type is CC:
         return choices.below(2)
+    if type.is_vector:
+        return choices.bits(type.bits) if choices.percent(80) else choices.pick((0, 1, type.mask))
     return _float(choices, type) if type.is_float else _integer(choices, type) & type.mask

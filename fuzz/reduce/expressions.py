@@ -8,19 +8,22 @@ from functools import partial
 
 from backend.ir import tree
 from backend.ir.floats import ANY_NAN, quiet_nan, round_ratio
-from backend.ir.module import ANY_ADDRESS, Address, Datum, Function, Module, Run
+from backend.ir.module import ANY_ADDRESS, Address, Datum, Function, LabelName, Module, Run
 from backend.ir.traverse import walk
 from backend.ir.tree import Const, Expr, Var
-from backend.ir.types import CC, PTR, Type
+from backend.ir.types import CC, PTR, REF, Type
 from fuzz.reduce.view import Edit, View, replaced, unused_name, with_function, without_unused
+from oracles.outcome import PartlyFixed
 
 _MAX_ISOLATED_DEPTH = 2
 
 
 def as_argument(value: Datum, type: Type) -> Datum:
     """An observed value, as something that a `run` line can pass."""
-    if value == ANY_ADDRESS:
+    if value == ANY_ADDRESS or type is REF:
         return 0
+    if isinstance(value, PartlyFixed):
+        return int(value)
     return quiet_nan(type) if value == ANY_NAN else value
 
 
@@ -31,7 +34,7 @@ def isolate_operators(view: View) -> Iterator[Edit]:
     """
     for depth in range(1, _MAX_ISOLATED_DEPTH + 1):
         for _, node in view.nodes:
-            if isinstance(node, tree.Apply):
+            if isinstance(node, tree.Apply) and node.args:
                 for turn in range(len(view.observed[node.args[-1]])):
                     yield partial(_isolated, view, node, depth, turn)
 
@@ -53,7 +56,8 @@ def _isolated(view: View, root: tree.Apply, depth: int, turn: int) -> Module:
     body = (tree.Return([cut(root, depth)]),)
     name = view.module.runs[0].function
     function = Function(name, tuple(params), (root.type,), body)
-    return without_unused(Module(view.module.data, {name: function}, (Run(name, tuple(args)),)))
+    functions = {**view.module.functions, name: function}
+    return without_unused(view.module._replace(functions=functions, runs=(Run(name, tuple(args)),)))
 
 
 def _operands(view: View) -> Iterator[tuple[Function, Expr]]:
@@ -68,7 +72,8 @@ def replace_by_value(view: View) -> Iterator[Edit]:
     for function, node in _operands(view):
         value = as_argument((view.observed[node] or [0])[0], node.type)
         if isinstance(value, Address):
-            yield partial(view.replacing, function, {node: tree.AddressOf(str(value.symbol))})
+            name = value.symbol.label if isinstance(value.symbol, LabelName) else str(value.symbol)
+            yield partial(view.replacing, function, {node: tree.AddressOf(name)})
         elif node.type is not PTR or value == 0:
             yield partial(view.replacing, function, {node: Const(node.type, value)})
         if function.name in entries and (node.args or not _is_param(node, function)):
@@ -101,7 +106,7 @@ def simpler_values(type: Type, bits: int) -> Iterator[int]:
     if type.is_float:
         yield round_ratio(type, 1)
         yield round_ratio(type, -1)
-    elif type is not PTR and type is not CC:
+    elif type not in (PTR, REF, CC):
         yield from (1, type.mask, 2)
         for kept in (4, 8, 16, 32):
             yield bits & ((1 << kept) - 1)

@@ -1,15 +1,16 @@
 """Edits to signatures, data and `run` lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from backend.ir import tree
-from backend.ir.module import Data, Datum, Function, Module, Run
+from backend.ir.module import Data, Datum, Declaration, Function, Module, Run
 from backend.ir.traverse import walk
 from backend.ir.tree import Body, Expr, Node, Stmt
+from backend.ir.types import Signature
 from fuzz.reduce.expressions import as_argument, simpler_values
 from fuzz.reduce.statements import without
-from fuzz.reduce.view import Edit, View, replaced, with_function, without_unused
+from fuzz.reduce.view import Edit, T, View, only, replaced, with_function, without_unused
 
 
 def drop_definitions(view: View) -> Iterator[Edit]:
@@ -19,24 +20,21 @@ def drop_definitions(view: View) -> Iterator[Edit]:
     for name, function in module.functions.items():
         zeros = Run(name, (0,) * len(function.params))
         yield partial(without_unused, module._replace(runs=(zeros,)))
-        if name != module.runs[0].function:
-            others = {other: each for other, each in module.functions.items() if other != name}
-            yield partial(module._replace, functions=others)
-    for name in module.data:
-        rest = {other: each for other, each in module.data.items() if other != name}
-        yield partial(module._replace, data=rest)
+    names = {definition.name for definition in module.definitions()}
+    for name in sorted(names - {module.runs[0].function}):
+        yield partial(only, module, names - {name})
 
 
 def enter_at_callee(view: View) -> Iterator[Edit]:
     """Run a called function directly, with arguments that it was really given."""
 
-    def entering(call: tree.Call | tree.CallExpr, turn: int) -> Module:
+    def entering(call: tree.AnyCall, turn: int) -> Module:
         seen = [(view.observed[arg] or [0], arg.type) for arg in call.args]
         args = tuple(as_argument(values[min(turn, len(values) - 1)], type) for values, type in seen)
         return without_unused(view.module._replace(runs=(Run(call.callee, args),)))
 
     for _, node in view.nodes:
-        if isinstance(node, (tree.Call, tree.CallExpr)):
+        if isinstance(node, tree.AnyCall) and node.callee in view.module.functions:
             for turn in range(len(view.observed[node.args[-1]]) if node.args else 1):
                 yield partial(entering, node, turn)
 
@@ -46,7 +44,9 @@ def return_early(view: View) -> Iterator[Edit]:
 
     def returning(function: Function, stmt: Stmt, after: Body, value: Expr) -> Module:
         replacements: dict[Node, Node | Body] = {
-            node: () for node in walk(function.body) if isinstance(node, tree.Return)
+            node: ()
+            for node in walk(function.body)
+            if isinstance(node, (tree.Return, tree.TailCall))
         }
         replacements |= dict.fromkeys(after, ())
         replacements[stmt] = tree.Return([value])
@@ -64,47 +64,71 @@ def return_early(view: View) -> Iterator[Edit]:
                     yield partial(returning, function, stmt, body[index + 1 :], value)
 
 
-def _changing_calls(view: View, changed: Function, calls: dict[Node, Node | Body]) -> Module:
-    module = with_function(view.module, changed)
+def _changing_calls(module: Module, calls: Mapping[Node, Node | Body]) -> Module:
     functions = {name: replaced(each, calls) for name, each in module.functions.items()}
     return module._replace(functions=functions)
 
 
-def drop_results(view: View) -> Iterator[Edit]:
-    def dropping(function: Function, index: int) -> Module:
-        calls: dict[Node, Node | Body] = {
-            node: tree.Return(without(node.args, index))
-            for node in walk(function.body)
-            if isinstance(node, tree.Return)
-        }
-        for call in view.calls_of(function):
-            if isinstance(call, tree.Call):
-                calls[call] = call.replace(targets=without(call.targets, index))
-        changed = function._replace(results=without(function.results, index))
-        return _changing_calls(view, changed, calls)
+def _with_signature(module: Module, name: str, params: int | None, results: int | None) -> Module:
+    """A function or an extern, less the parameter or the result at one index."""
 
-    for function in view.module.functions.values():
-        for index in reversed(range(len(function.results))):
-            yield partial(dropping, function, index)
+    def less(items: tuple[T, ...], index: int | None) -> tuple[T, ...]:
+        return items if index is None else without(items, index)
+
+    if name in module.externs:
+        old = module.signature(name)
+        extern = Declaration(name, Signature(less(old.params, params), less(old.results, results)))
+        return module._replace(externs={**module.externs, name: extern})
+    function = module.functions[name]
+    fewer = less(function.params, params), less(function.results, results)
+    runs = [
+        run._replace(args=less(run.args, params)) if run.function == name else run
+        for run in module.runs
+    ]
+    changed = function._replace(params=fewer[0], results=fewer[1])
+    return with_function(module, changed)._replace(runs=tuple(runs))
+
+
+def _tail_call_groups(view: View) -> Iterator[list[str]]:
+    """Functions that tail calls connect must keep equal results."""
+    groups = {name: [name] for name in [*view.module.functions, *view.module.externs]}
+    for function, node in view.nodes:
+        if isinstance(node, tree.TailCall) and node.callee in groups:
+            merged = list(dict.fromkeys(groups[function.name] + groups[node.callee]))
+            groups |= dict.fromkeys(merged, merged)
+    return (group for name, group in groups.items() if name == group[0])
+
+
+def drop_results(view: View) -> Iterator[Edit]:
+    def dropping(group: list[str], index: int) -> Module:
+        module = view.module
+        for name in group:
+            module = _with_signature(module, name, None, index)
+        changes: dict[Node, Node] = {}
+        for function, node in view.nodes:
+            if isinstance(node, tree.Return) and function.name in group:
+                changes[node] = node.replace(args=without(node.args, index))
+            elif isinstance(node, tree.Call) and node.callee in group:
+                changes[node] = node.replace(targets=without(node.targets, index))
+        return _changing_calls(module, changes)
+
+    for group in _tail_call_groups(view):
+        for index in reversed(range(len(view.module.signature(group[0]).results))):
+            yield partial(dropping, group, index)
 
 
 def drop_parameters(view: View) -> Iterator[Edit]:
     """A parameter that is still read becomes a local, which starts as zero."""
 
-    def dropping(function: Function, index: int) -> Module:
-        calls: dict[Node, Node | Body] = {
-            call: call.replace(args=without(call.args, index)) for call in view.calls_of(function)
+    def dropping(name: str, index: int) -> Module:
+        calls: dict[Node, Node] = {
+            call: call.replace(args=without(call.args, index)) for call in view.calls_of(name)
         }
-        runs = tuple(
-            run._replace(args=without(run.args, index)) if run.function == function.name else run
-            for run in view.module.runs
-        )
-        changed = function._replace(params=without(function.params, index))
-        return _changing_calls(view, changed, calls)._replace(runs=runs)
+        return _changing_calls(_with_signature(view.module, name, index, None), calls)
 
-    for function in view.module.functions.values():
-        for index in reversed(range(len(function.params))):
-            yield partial(dropping, function, index)
+    for name in [*view.module.functions, *view.module.externs]:
+        for index in reversed(range(len(view.module.signature(name).params))):
+            yield partial(dropping, name, index)
 
 
 def simplify_inputs(view: View) -> Iterator[Edit]:

@@ -12,9 +12,9 @@ from backend.ir.parser import parse
 from backend.ir.printer import format_module
 from backend.ir.traverse import assigned_by, is_op, walk
 from backend.ir.types import Type
-from backend.settings import Settings
+from backend.settings import REGISTER_LIMITS, Settings
 from fuzz.case import Case, Failure, Symptom
-from fuzz.reduce import expressions, interface, statements
+from fuzz.reduce import calls, expressions, interface, statements
 from fuzz.reduce.rename import renamed
 from fuzz.reduce.view import Edit, View, without_unused
 from fuzz.referee import Referee, Trial
@@ -30,12 +30,15 @@ _PASSES: list[Callable[[View], Iterator[Edit]]] = [
     interface.drop_results,
     interface.return_early,
     statements.unwrap_blocks,
+    calls.simplify_calls,
     expressions.replace_by_value,
     expressions.hoist_operands,
     statements.drop_parts,
     statements.inline_variables,
     interface.drop_parameters,
+    calls.inline_calls,
     statements.structure_to_gotos,
+    statements.drop_hints,
     expressions.simplify_literals,
     interface.simplify_inputs,
 ]
@@ -45,6 +48,12 @@ def _complexity(type: Type, bits: int) -> int:
     if type.is_float:
         return bits.bit_count()
     return abs(type.signed(bits)).bit_length() + bits.bit_count() // type.bits
+
+
+def _trimmings(node: tree.Node) -> int:
+    hints = [getattr(node, field, None) is not None for field in ("region", "chance")]
+    initializes = isinstance(node, tree.Store) and node.kind.initializes
+    return sum(hints) + initializes + isinstance(node, (tree.TailCall, tree.LinkConst))
 
 
 def weight(module: Module) -> tuple[int, ...]:
@@ -64,6 +73,13 @@ def weight(module: Module) -> tuple[int, ...]:
                 reads += 1 + (node.name not in params)
             elif isinstance(node, tree.Switch):
                 parts += sum(map(len, node.cases))
+            elif isinstance(node, tree.ComputedGoto):
+                parts += len(node.labels)
+            else:
+                reads += _trimmings(node)
+    for declaration in [*module.externs.values(), *module.sigs.values()]:
+        parts += 1 + sum(map(len, declaration.signature))
+    parts += len(module.constants)
     for data in module.data.values():
         parts += 1
         digits += data.size + len(data.initial)
@@ -143,6 +159,11 @@ class Reducer:
             settings = self.best.settings._replace(**{name: plain})
             if settings != self.best.settings:
                 self._accept_if_failing(self.best._replace(settings=settings))
+        # A bug that needs a shortage of registers needs the fewest values when it is worst.
+        for limit in range(REGISTER_LIMITS[0], self.best.settings.registers % REGISTER_LIMITS[-1]):
+            fewer = self.best.settings._replace(registers=limit)
+            if self._accept_if_failing(self.best._replace(settings=fewer)):
+                return
 
     def _accept_if_failing(self, case: Case) -> bool:
         if not self._fails(case):
@@ -154,7 +175,7 @@ class Reducer:
 
     def _fails(self, case: Case) -> bool:
         self.tries += 1
-        trial = Trial(case.module, self._budget)
+        trial = Trial(case.module, self._budget, profile=case.settings.profile)
         if not trial.is_defined:
             return False
         if self._symptom.witness == GCC:

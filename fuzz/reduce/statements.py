@@ -3,15 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from typing import TypeVar
 
 from backend.ir import tree
 from backend.ir.module import Function, Module
 from backend.ir.traverse import walk
 from backend.ir.tree import Body, Node, Var
-from fuzz.reduce.view import Edit, View, replaced
-
-T = TypeVar("T")
+from fuzz.reduce.view import Edit, T, View, replaced
 
 
 def without(items: tuple[T, ...], index: int) -> tuple[T, ...]:
@@ -24,7 +21,7 @@ def delete_statements(view: View) -> Iterator[Edit]:
     length = 1 << max(len(body) for _, body in bodies).bit_length()
     while length:
         for function, body in bodies:
-            if length > 1 and body and isinstance(body[-1], tree.Return):
+            if length > 1 and body and isinstance(body[-1], (tree.Return, tree.TailCall)):
                 body = body[:-1]
             if 2 * len(body) > length:
                 for start in reversed(range(0, len(body), length)):
@@ -127,6 +124,13 @@ def _smaller(node: Node) -> Iterator[dict[Node, Node]]:
             half = len(values) // 2
             for fewer in (values[:half], values[half:]) if half else ():
                 yield {node: node.replace(cases=(*node.cases[:at], fewer, *node.cases[at + 1 :]))}
+    elif isinstance(node, tree.ComputedGoto):
+        for at, label in enumerate(node.labels):
+            yield {node: tree.Goto(label)}
+            yield {node: node.replace(labels=without(node.labels, at))}
+    elif isinstance(node, tree.Live) and len(node.args) > 1:
+        for at in range(len(node.args)):
+            yield {node: node.replace(args=without(node.args, at))}
     elif isinstance(node, tree.Catch):
         yield from _smaller_catch(node)
 
@@ -144,6 +148,17 @@ def _smaller_catch(catch: tree.Catch) -> Iterator[dict[Node, Node]]:
             }
             replacements[catch] = catch.replace(handlers=(*others[:at], smaller, *others[at:]))
             yield replacements
+
+
+def drop_hints(view: View) -> Iterator[Edit]:
+    """Regions, chances, and the promise of an initialising store."""
+    for function, node in view.nodes:
+        for field in ("region", "chance"):
+            if getattr(node, field, None) is not None:
+                yield partial(view.replacing, function, {node: node.replace(**{field: None})})
+        if isinstance(node, tree.Store) and node.kind.initializes:
+            plain = tree.STORE if node.kind is tree.INIT else tree.SET_FIELD
+            yield partial(view.replacing, function, {node: node.replace(kind=plain)})
 
 
 def inline_variables(view: View) -> Iterator[Edit]:

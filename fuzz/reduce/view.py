@@ -1,15 +1,18 @@
 """The program being reduced, with what the edits need to know about it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
+from typing import TypeVar
 
 from backend.ir import tree
-from backend.ir.module import Datum, Function, Module
+from backend.ir.module import Address, Datum, Function, LabelName, Module
 from backend.ir.traverse import rewrite, variables, walk
 from backend.ir.tree import Body, Expr, Node
 from oracles.interp.engine import Budget
 from oracles.interp.interpreter import Interpreter
+
+T = TypeVar("T")
 
 #: Builds a candidate. The reducer skips over many, so each is built only on demand.
 Edit = Callable[[], Module]
@@ -38,7 +41,7 @@ class View:
             if len(values[node]) < _MAX_OBSERVATIONS:
                 values[node].append(value)
 
-        interpreter = Interpreter(self.module, self._budget, record)
+        interpreter = Interpreter(self.module, self._budget, observer=record)
         for run in self.module.runs:
             interpreter.run(run)
         return values
@@ -51,17 +54,16 @@ class View:
             for block in node.blocks:
                 yield function, block
 
-    def calls_of(self, function: Function) -> list[tree.Call | tree.CallExpr]:
+    def calls_of(self, name: str) -> list[tree.AnyCall]:
         return [
-            node
-            for _, node in self.nodes
-            if isinstance(node, (tree.Call, tree.CallExpr)) and node.callee == function.name
+            node for _, node in self.nodes if isinstance(node, tree.AnyCall) and node.callee == name
         ]
 
     def is_entry(self, function: Function) -> bool:
         """Whether only `run` lines call it, so that its signature is free to change."""
         is_run = any(run.function == function.name for run in self.module.runs)
-        return is_run and not self.calls_of(function)
+        mentions = (names_in(each) for each in self.module.functions.values())
+        return is_run and not any(function.name in names for names in mentions)
 
     def replacing(self, function: Function, replacements: Mapping[Node, Node | Body]) -> Module:
         return with_function(self.module, replaced(function, replacements))
@@ -80,26 +82,38 @@ def unused_name(function: Function) -> str:
     return next(name for number in range(len(taken) + 1) if (name := f"x{number}") not in taken)
 
 
+def names_in(function: Function) -> set[str]:
+    """The definitions, slots and labels that a function refers to."""
+    names = set()
+    for node in walk(function.body):
+        if isinstance(node, (tree.AddressOf, tree.LinkConst)):
+            names.add(node.name)
+        elif isinstance(node, tree.AnyCall):
+            names.add(node.callee)
+    return names
+
+
 def without_unused(module: Module) -> Module:
-    """Only the functions, data and stack slots that the runs can reach."""
+    """Only the definitions and stack slots that the runs can reach."""
     used = {run.function for run in module.runs}
     for run in module.runs:
-        used.update(getattr(arg, "symbol", "") for arg in run.args)
-    functions = {}
-    pending = [name for name in module.functions if name in used]
+        for symbol in [arg.symbol for arg in run.args if isinstance(arg, Address)]:
+            used.add(symbol.function if isinstance(symbol, LabelName) else str(symbol))
+    functions = dict(module.functions)
+    pending = [name for name in functions if name in used]
     while pending:
-        function = module.functions[pending.pop()]
-        own = set()
-        for node in walk(function.body):
-            if isinstance(node, tree.AddressOf):
-                own.add(node.name)
-            elif isinstance(node, (tree.Call, tree.CallExpr)):
-                own.add(node.callee)
-        pending += sorted(own.intersection(module.functions) - used)
+        function = functions[pending.pop()]
+        own = names_in(function)
+        pending += sorted(own.intersection(functions) - used)
         used |= own
         slots = tuple(slot for slot in function.slots if slot.name in own)
         functions[function.name] = function._replace(slots=slots)
-    return module._replace(
-        data={name: data for name, data in module.data.items() if name in used},
-        functions={name: functions[name] for name in module.functions if name in functions},
-    )
+    return only(module._replace(functions=functions), used)
+
+
+def only(module: Module, names: Collection[str]) -> Module:
+    def kept(table: Mapping[str, T]) -> dict[str, T]:
+        return {name: definition for name, definition in table.items() if name in names}
+
+    declarations = kept(module.externs), kept(module.sigs), kept(module.constants)
+    return Module(kept(module.data), kept(module.functions), module.runs, *declarations)

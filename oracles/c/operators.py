@@ -7,12 +7,14 @@ An operator that uses each operand once and cannot trap is an expression over `{
 Any other is the body of a helper function over `a`, `b` and `c`, and contains a `return`.
 """
 
+import re
 from functools import cache
 from string import Template
 from typing import NamedTuple
 
+from backend.ir.extension import EXTENSIONS
 from backend.ir.operators import Op
-from backend.ir.types import CC, F32, F64, PTR, Type
+from backend.ir.types import CC, F32, F64, PTR, REF, Type
 
 _NONZERO = 'if (b == 0) trap("div_zero");'
 _NOT_MIN_BY_MINUS_ONE = 'if (a == $MIN && ($S)b == -1) trap("overflow");'
@@ -136,19 +138,27 @@ _CONVERSION = {
     "ftou_sat": "if (!(a > 0)) return 0; if (a >= 0x1p$BITS) return -1; return a;",
 }
 
-_ANY_TYPE = {"select": "return a ? b : c;", "load": "(*(any_$T *){0})"}
+_ANY_TYPE = {
+    "select": "return a ? b : c;",
+    "load": "(*(any_$T *){0})",
+    "field": "(*(any_$T *)({0} + {1}))",
+    "alloc": "allocate_object(8 * {0} + {1})",
+}
 
 
 def c_type(type: Type) -> str:
-    if type is PTR:
+    if type is PTR or type is REF:
         return "u64"
     if type is CC:
         return "u8"
-    return type.name if type.is_float else f"u{type.bits}"
+    return type.name if type.is_float or type.is_vector else f"u{type.bits}"
 
 
 def c_literal(type: Type, bits: int) -> str:
     """Finite floats are written in hex, and others are made from their bits."""
+    if type.is_vector:
+        words = ", ".join(c_literal(PTR, bits >> 64 * at & PTR.mask) for at in range(type.words))
+        return f"({type}){{{{{words}}}}}"
     if not type.is_float:
         return f"{bits:#x}{'ul' if type.bits == 64 else 'u'}"
     fraction_bits, bias = {F32: (23, 127), F64: (52, 1023)}[type]
@@ -161,7 +171,7 @@ def c_literal(type: Type, bits: int) -> str:
 
 
 class COperator(NamedTuple):
-    #: The C expression, with `{0}`, `{1}`, ... for the operands.
+    #: The C expression, with `{0}`, `{1}`, ... for the operands, and `{line}`.
     expression: str
     #: The helper function that it calls, if any.
     prototype: str = ""
@@ -170,6 +180,11 @@ class COperator(NamedTuple):
 
 @cache
 def c_operator(op: Op) -> COperator:
+    if op in EXTENSIONS:
+        return _helper(op, EXTENSIONS[op].c)
+    if not op.params:
+        # The address of an object, whose name depends on the module.
+        return COperator("")
     type = op.type
     by_type = _FLOAT if type.is_float else _CONDITION if type is CC else _INTEGER
     template = _ANY_TYPE.get(op.name) or _CONVERSION.get(op.name) or by_type[op.name]
@@ -186,11 +201,21 @@ def c_operator(op: Op) -> COperator:
         fit=f"({c_type(type)})" if is_narrow else "",
         wide="(u32)" if is_narrow else "",
     )
-    if "return" not in text:
-        return COperator(text)
+    return _helper(op, text) if "return" in text else COperator(text)
+
+
+def _helper(op: Op, body: str) -> COperator:
     name = op.text.replace(".", "_")
-    params = [f"{c_type(param)} {letter}" for param, letter in zip(op.params, "abc", strict=False)]
-    operands = ", ".join(f"{{{index}}}" for index in range(len(params)))
-    return COperator(
-        f"{name}({operands})", f"{c_type(op.result)} {name}({', '.join(params)})", text
-    )
+    params = [f"{c_type(type)} {name}" for type, name in zip(op.params, "abcdefgh", strict=False)]
+    operands = [f"{{{index}}}" for index in range(len(params))]
+    if op.traps:
+        params.append("int line")
+        operands.append("{line}")
+    prototype = f"{c_type(op.result)} {name}({', '.join(params)})"
+    return COperator(f"{name}({', '.join(operands)})", prototype, body)
+
+
+def c_string(text: str) -> str:
+    raw = text.encode(errors="replace")
+    escaped = re.sub(rb"\W", lambda match: b"\\%03o" % match[0][0], raw)
+    return f'"{escaped.decode()}"'

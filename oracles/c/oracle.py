@@ -5,17 +5,22 @@ from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 
-from backend.ir.module import Address, Function, Module, Returns, Run, Traps
+from backend.ir.extension import EXTENSIONS
+from backend.ir.limits import MAX_TRACE
+from backend.ir.module import Address, Function, Raises, Returns, Run, Symbol, Traps
 from backend.ir.operators import OPS
-from backend.ir.types import I64
-from oracles.c.operators import c_operator, c_type
+from backend.ir.types import I64, Type
+from backend.runtime.layout import Frame
+from backend.runtime.profile import read_profile
+from oracles.c.names import in_words
+from oracles.c.operators import c_operator
 from oracles.c.toolchain import Toolchain
 from oracles.c.translate import PRELUDE, Translation, helper_definitions
-from oracles.outcome import Aborted, Ending, Outcome, Problem
+from oracles.outcome import Aborted, Ending, ExternCall, Outcome, Problem
 from oracles.subject import Subject
 
 # The protocol of runner.c.
-_RETURNED, _TRAPPED, _FAULTED, _TIMED_OUT = range(1, 5)
+_RETURNED, _TRAPPED, _RAISED, _FAULTED, _TIMED_OUT = range(1, 6)
 _NO_OBJECT = I64.mask
 _PATIENCE_MICROSECONDS = 1_000_000
 
@@ -28,14 +33,16 @@ class COracle:
     def run(self, subjects: Sequence[Subject]) -> list[list[Outcome]]:
         if not self._has_runner:
             runner = Path(__file__).with_name("runner.c").read_text("ascii")
-            source = PRELUDE + helper_definitions(OPS.values()) + runner
+            helpers = helper_definitions(op for op in OPS.values() if op not in EXTENSIONS)
+            source = f"{PRELUDE}{helpers}#define MAX_TRACE {MAX_TRACE}\n{runner}"
             self._toolchain.compile(source, "-c", "-o", "runner.o")
             self._has_runner = True
         batch = _Batch(subjects)
         self._toolchain.compile(batch.source(), "runner.o", "-o", "batch", "-pthread", "-lm")
         answers = BytesIO(self._toolchain.run("batch", bytes(batch.requests), batch.seconds))
         return [
-            [_read_outcome(answers, module, run) for run in module.runs] for module, _ in subjects
+            [_Answer(answers).outcome(unit, run) for run in unit.module.runs]
+            for unit in batch.units
         ]
 
     def close(self) -> None:
@@ -44,7 +51,7 @@ class COracle:
 
 class _Batch:
     def __init__(self, subjects: Sequence[Subject]):
-        self._units: list[Translation] = []
+        self.units: list[Translation] = []
         self._entries: list[str] = []
         self._objects: list[str] = []
         self.requests = bytearray()
@@ -54,37 +61,46 @@ class _Batch:
             self._add(subject)
 
     def _add(self, subject: Subject) -> None:
-        module = subject.module
-        unit = Translation(module, prefix=f"m{len(self._units)}_", linkage="static ")
-        self._units.append(unit)
-        first_object = len(self._objects)
-        self._objects += [f"(u64){unit.names[name]}, {d.size}," for name, d in module.data.items()]
-        object_numbers = {name: index for index, name in enumerate(module.data)}
+        module, references, survey = subject
+        profiles = any(reference.profile is not None for reference in references)
+        unit = Translation(module, survey, f"m{len(self.units)}_", "static ", profiles=profiles)
+        self.units.append(unit)
+        symbols = _symbols(unit)
+        objects = [len(self._objects), len(symbols)]
+        self._objects += [f"{unit.address(symbol)}, {size}," for symbol, size in symbols.items()]
+        object_numbers = {symbol: index for index, symbol in enumerate(symbols)}
         entry_numbers: dict[str, int] = {}
-        for run, reference in zip(module.runs, subject.references, strict=True):
+        for run, reference in zip(module.runs, references, strict=True):
             function = module.functions[run.function]
             if run.function not in entry_numbers:
                 entry_numbers[run.function] = len(self._entries)
                 self._entries.append(_entry(unit, function, len(self._entries)))
-            microseconds = _PATIENCE_MICROSECONDS + reference.steps
+            microseconds = (
+                _PATIENCE_MICROSECONDS + reference.steps + reference.collector_steps // 16
+            )
             self.seconds += 2 * microseconds / 1e6
-            words = [entry_numbers[run.function], first_object, len(module.data)]
-            words += [len(run.args), len(function.results), microseconds]
-            for arg in run.args:
+            args = []
+            for arg, param in zip(run.args, function.params, strict=True):
                 if isinstance(arg, Address):
-                    words += [object_numbers[str(arg.symbol)], arg.offset]
-                else:
-                    words += [_NO_OBJECT, arg]
+                    assert arg.symbol is not None
+                    args += [object_numbers[arg.symbol], arg.offset]
+                    continue
+                for at in range(param.type.words):
+                    args += [_NO_OBJECT, arg >> 64 * at & I64.mask]
+            counts = [len(args) // 2, sum(type.words for type in function.results)]
+            words = [entry_numbers[run.function], *objects, *counts, microseconds, *args]
             self.requests += struct.pack(f"<{len(words)}Q", *words)
 
     def source(self) -> str:
-        helpers = dict.fromkeys(c_operator(op) for unit in self._units for op in unit.ops)
+        ops = dict.fromkeys(op for unit in self.units for op in unit.ops)
+        built_in = [c_operator(op) for op in ops if op not in EXTENSIONS]
         entries = "".join(f"entry{number}," for number in range(len(self._entries)))
         return "\n".join(
             [
                 PRELUDE,
-                *(f"{helper.prototype};" for helper in helpers if helper.body),
-                *(unit.text for unit in self._units),
+                *(f"{helper.prototype};" for helper in built_in if helper.body),
+                helper_definitions((op for op in ops if op in EXTENSIONS), "static "),
+                *(unit.text for unit in self.units),
                 *self._entries,
                 f"void (*const entries[])(const u64 *, u64 *) = {{{entries} 0}};",
                 f"const u64 objects[] = {{{''.join(self._objects)} 0}};",
@@ -92,39 +108,64 @@ class _Batch:
         )
 
 
+def _symbols(unit: Translation) -> dict[Symbol, int]:
+    """Everything whose address a run can show, with the size of its data."""
+    symbols: dict[Symbol, int] = {name: data.size for name, data in unit.module.objects().items()}
+    code: list[Symbol] = [*unit.described, *unit.survey.labels]
+    return symbols | dict.fromkeys(code, 0)
+
+
 def _entry(unit: Translation, function: Function, number: int) -> str:
     """Calls a function with arguments from one array of words, and its results go to another."""
-    params = enumerate(function.params)
-    args = ", ".join(f"*(any_{c_type(param.type)} *)(args + {at})" for at, param in params)
-    call = f"{unit.names[function.name]}({args})"
-    stores = [
-        f"*(any_{c_type(type)} *)(results + {at})" for at, type in enumerate(function.results)
-    ]
+    call = f"{unit.names[function.name]}({', '.join(in_words('args', function.signature.params))})"
+    stores = in_words("results", function.results)
     if len(stores) > 1:
         copies = "".join(f" {store} = all.r{at};" for at, store in enumerate(stores))
-        body = f"{unit.result_type(function)} all = {call};{copies}"
+        body = f"{unit.result_type(function.results)} all = {call};{copies}"
     else:
         body = " = ".join([*stores, call]) + ";"
     return f"static void entry{number}(const u64 *args, u64 *results) {{ {body} }}"
 
 
-def _read_outcome(answers: BytesIO, module: Module, run: Run) -> Outcome:
-    def word() -> int:
-        return int.from_bytes(answers.read(8), "little")
+class _Answer:
+    """Reads what `answer` in runner.c writes."""
 
-    status = word()
-    detail = answers.read(word()).decode()
-    values = tuple([word() for _ in module.functions[run.function].results])
-    addresses, data = {}, {}
-    for name, definition in module.data.items():
-        addresses[name] = word()
-        data[name] = answers.read(definition.size)
+    def __init__(self, stream: BytesIO):
+        self._stream = stream
 
-    ending: Ending
-    if status == _RETURNED:
-        ending = Returns(values)
-    elif status == _TRAPPED:
-        ending = Traps(detail)
-    else:
-        ending = Aborted(Problem.HANG if status == _TIMED_OUT else Problem.FAULT, detail)
-    return Outcome(ending, data, addresses=addresses)
+    def _word(self) -> int:
+        return int.from_bytes(self._stream.read(8), "little")
+
+    def _bytes(self) -> bytes:
+        return self._stream.read(self._word())
+
+    def outcome(self, unit: Translation, run: Run) -> Outcome:
+        module = unit.module
+        status, detail, exception = self._word(), self._bytes().decode(), self._word()
+        results, call_log, nodes = BytesIO(self._bytes()), self._bytes(), self._bytes()
+        trace = [Frame(self._bytes().decode(), self._word()) for _ in range(self._word())]
+        objects = {symbol: (self._word(), self._bytes()) for symbol in _symbols(unit)}
+        addresses = {symbol: address for symbol, (address, _) in objects.items()}
+        data = {name: objects[name][1] for name in module.objects()}
+
+        calls, log, externs = [], BytesIO(call_log), list(module.externs.values())
+        while number := log.read(8):
+            name, signature, _ = externs[int.from_bytes(number, "little")]
+            calls.append(ExternCall(name, _values(log, signature.params)))
+        names = {addresses[name]: name for name in unit.described}
+        profile = read_profile(nodes, names) if unit.profiles else None
+
+        ending: Ending
+        if status == _RETURNED:
+            ending = Returns(_values(results, module.signature(run.function).results))
+        elif status == _TRAPPED:
+            ending = Traps(detail)
+        elif status == _RAISED:
+            ending = Raises(exception)
+        else:
+            ending = Aborted(Problem.HANG if status == _TIMED_OUT else Problem.FAULT, detail)
+        return Outcome(ending, data, calls, trace, profile, addresses=addresses)
+
+
+def _values(words: BytesIO, types: Sequence[Type]) -> tuple[int, ...]:
+    return tuple([int.from_bytes(words.read(8 * type.words), "little") for type in types])

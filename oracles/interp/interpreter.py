@@ -5,11 +5,15 @@ from contextlib import suppress
 
 from backend.ir.limits import deep_recursion
 from backend.ir.meaning import Trapped
-from backend.ir.module import Datum, Module, Returns, Run, Traps
+from backend.ir.module import Datum, Module, Raises, Returns, Run, Traps
+from backend.ir.survey import Survey
 from backend.ir.tree import Expr
-from oracles.interp.engine import Block, Budget, Engine, Inconclusive, Routine
-from oracles.interp.memory import Memory, Undefined
-from oracles.interp.prepare import Preparer
+from backend.runtime.layout import Frame
+from oracles.interp.engine import Block, Budget, Engine, Inconclusive, Raised, Routine
+from oracles.interp.expressions import Surroundings
+from oracles.interp.memory import Memory
+from oracles.interp.objects import Undefined
+from oracles.interp.statements import prepare
 from oracles.outcome import Aborted, Ending, Outcome, Problem
 
 AMPLE = Budget()
@@ -20,44 +24,57 @@ class Interpreter:
         self,
         module: Module,
         budget: Budget = AMPLE,
+        *,
+        profile: bool = False,
         observer: Callable[[Expr, Datum], None] | None = None,
     ):
-        """`observer` is told each value that each expression takes."""
-        memory = Memory(module.data)
+        """It can do the module's own runs. `observer` is told each value of each expression."""
+        self.survey = Survey(module)
+        memory = Memory(module, self.survey)
 
         def observe(node: Expr, value: int) -> None:
             assert observer is not None
             with suppress(Undefined):
-                observer(node, memory.datum_of(value))
+                observer(node, memory.datum_of(value, node.type))
 
         self._module = module
-        self._engine = Engine(memory, budget)
-        self._routines = {name: Routine(name) for name in module.functions}
+        self._engine = Engine(memory, budget, profiles=profile)
+        self._routines = {
+            name: Routine(name, module.signature(name), is_extern=name in module.externs)
+            for name in [*module.functions, *module.externs]
+        }
+        watcher = observe if observer else None
+        surroundings = Surroundings(module, self.survey, self._engine, self._routines, watcher)
         self._blocks: list[Block] = []
         with deep_recursion():
             for function in module.functions.values():
-                watch = observe if observer else None
-                self._blocks += Preparer(function, self._routines, self._engine, watch).prepare()
+                self._blocks += prepare(function, surroundings)
 
     def run(self, run: Run) -> Outcome:
         engine, memory = self._engine, self._engine.memory
         engine.reset()
+        routine = self._routines[run.function]
         args = [memory.value_of(arg) for arg in run.args]
         ending: Ending
+        trace = []
         try:
             # Every Python frame stands for a node, and a frame's budget covers its nodes.
             with deep_recursion(engine.budget.frame_bytes // 2):
-                results = engine.call(self._routines[run.function], args)
-            ending = Returns(tuple([memory.datum_of(result) for result in results]))
+                results = engine.call(routine, args, context=0)
+            ending = Returns(tuple(map(memory.datum_of, results, routine.signature.results)))
         except Trapped as trapped:
-            ending = Traps(trapped.kind)
+            ending, trace = Traps(trapped.kind), [Frame("", trapped.line)]
+        except Raised as raised:
+            ending, trace = Raises(raised.exception), raised.trace
         except Undefined as undefined:
             line = undefined.line or self._module.functions[run.function].at.line
             where = f"line {line}: " if line else ""
             return Outcome(Aborted(Problem.UNDEFINED, where + undefined.reason))
         except Inconclusive as inconclusive:
             return Outcome(Aborted(Problem.INCONCLUSIVE, str(inconclusive)))
-        return Outcome(ending, memory.data(), list(memory.unfixed()), steps=engine.steps)
+        profile = None if engine.profiler is None else engine.profiler.profile()
+        shown = ending, memory.data(), engine.calls, trace, profile
+        return Outcome(*shown, memory.unfixed(), engine.steps, engine.collector_steps)
 
     def executed_ops(self) -> int:
         """The operators in blocks that some run has gone through to the end."""

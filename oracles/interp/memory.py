@@ -1,142 +1,157 @@
 """The interpreter's memory, in which no object has an address.
 
-A pointer is an int with its offset in the low 64 bits and its object's number above them. Null is
-offset 0 of object 0, which has no bytes.
+A pointer or a ref is an int with its offset in the low 64 bits and its object's number above them.
+Null is offset 0 of object 0, which has no bytes. A vector that holds marked bytes has, above its
+256 low bits, the number under which its marks are kept.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from backend.ir.floats import ANY_NAN
-from backend.ir.module import ANY_ADDRESS, Address, Data, Datum
-from backend.ir.types import I64, PTR, Type
-from oracles.outcome import Unfixed
+from backend.ir.module import (
+    ANY_ADDRESS,
+    ANY_REF,
+    MODULE_INFO,
+    Address,
+    Datum,
+    LabelName,
+    Module,
+    Symbol,
+)
+from backend.ir.printer import format_symbol
+from backend.ir.survey import Survey
+from backend.ir.types import I64, PTR, REF, Type
+from oracles.interp.objects import Mark, Marks, Object, Undefined, marked_values, whole_at
+from oracles.outcome import PartlyFixed, Unfixed
 
 _OFFSET = I64.mask
 #: The object of a pointer that was loaded from bytes that were not a pointer's.
 _FORGED = 1
-_FIRST_DATA = 2
-
-
-class Undefined(Exception):
-    """The run has no defined meaning. Whoever knows the source line fills it in."""
-
-    def __init__(self, reason: str, line: int = 0):
-        super().__init__(reason)
-        self.reason = reason
-        self.line = line
-
-
-class _Mark(NamedTuple):
-    """Says that a byte is one of a stored NaN or address."""
-
-    type: Type
-    value: int
-    position: int  # which of the value's bytes
-    store: int  # tells the bytes of one store from those of an equal one
-
-
-class _Object:
-    __slots__ = ("name", "contents", "marks")
-
-    def __init__(self, name: str, contents: bytearray):
-        self.name = name
-        self.contents = contents
-        self.marks: dict[int, _Mark] = {}
-
-    def whole_at(self, offset: int) -> _Mark | None:
-        """The unfixed value that begins here, if none of its bytes was overwritten."""
-        first = self.marks.get(offset)
-        if first is None:
-            return None
-        for position in range(first.type.size):
-            mark = self.marks.get(offset + position)
-            if mark is None or mark.position != position or mark.store != first.store:
-                return None
-        return first
+_FIRST_SYMBOL = 2
+_VECTOR_BITS = 256
 
 
 class Memory:
-    def __init__(self, data: Mapping[str, Data]):
-        self._data = data
-        self._numbers = {name: _FIRST_DATA + index for index, name in enumerate(data)}
-        self._objects: dict[int, _Object] = {}
-        self._next_number = 0
-        self._stores = 0
+    def __init__(self, module: Module, survey: Survey):
+        self._images = {name: data.image for name, data in module.objects().items()}
+        symbols: list[Symbol] = [*self._images, *survey.addressed, *survey.labels]
+        self._numbers = {symbol: _FIRST_SYMBOL + index for index, symbol in enumerate(symbols)}
+        #: Functions and labels have an identity, and no bytes.
+        self._code = {
+            self._numbers[symbol]: Object(format_symbol(symbol), bytearray(), symbol)
+            for symbol in symbols[len(self._images) :]
+        }
+        self._read_only = self._numbers[MODULE_INFO]
+        self._tracks_touches = survey.initializes
+        self._objects: dict[int, Object] = {}
+        self._vector_marks: list[Marks] = []
+        self._next_number = self._stores = 0
 
     def reset(self) -> None:
-        self._objects = {
-            self._numbers[name]: _Object(name, bytearray(data.image))
-            for name, data in self._data.items()
-        }
-        self._next_number = _FIRST_DATA + len(self._data)
+        self._objects = dict(self._code)
+        for name, image in self._images.items():
+            self._objects[self._numbers[name]] = Object(repr(name), bytearray(image), name)
+        self._next_number = _FIRST_SYMBOL + len(self._numbers)
+        self._vector_marks = [{}]
 
-    def pointer_to(self, symbol: str) -> int:
+    def pointer_to(self, symbol: Symbol) -> int:
         return self._numbers[symbol] << 64
 
-    def new_slot(self, name: str, size: int) -> int:
-        self._objects[self._next_number] = _Object(name, bytearray(size))
+    def new_object(self, name: str, size: int, refs: int = 0) -> int:
+        made = self._objects[self._next_number] = Object(name, bytearray(8 * refs + size))
+        made.ref_bytes = 8 * refs
         self._next_number += 1
         return (self._next_number - 1) << 64
 
     def free_slot(self, pointer: int) -> None:
         del self._objects[pointer >> 64]
 
-    def _refuse(self, pointer: int, size: int) -> Undefined:
-        number, offset = pointer >> 64, I64.signed(pointer & _OFFSET)
-        _require_genuine(pointer)
-        if number == 0:
-            return Undefined("accesses memory through null")
-        if number not in self._objects:
-            return Undefined("accesses a dead stack slot")
-        target = self._objects[number]
-        bounds = f"{target.name!r}, which has {len(target.contents)}"
-        return Undefined(f"accesses {size} bytes at offset {offset} of {bounds}")
+    def field_address(self, type: Type, ref: int, offset: int) -> int:
+        ref_bytes = self._objects[ref >> 64].ref_bytes if ref else 0
+        if ref and type is REF and (offset >= ref_bytes or offset % 8):
+            raise Undefined(
+                f"accesses offset {I64.signed(offset)}, which is no ref field, as a ref"
+            )
+        if type is not REF and offset < ref_bytes:
+            raise Undefined(f"accesses a ref field as {type}")
+        return ref | offset
 
-    def load(self, type: Type, pointer: int) -> int:
+    def _target(self, pointer: int, size: int, region: str | None, initializes: bool) -> Object:
         target = self._objects.get(pointer >> 64)
         offset = pointer & _OFFSET
+        if target is None:
+            _require_genuine(pointer)
+            raise Undefined(f"accesses {'a dead stack slot' if pointer >> 64 else 'through null'}")
+        if offset + size > len(target.contents):
+            bounds = f"{target.name}, which has {len(target.contents)}"
+            raise Undefined(f"accesses {size} bytes at offset {I64.signed(offset)} of {bounds}")
+        if region is not None:
+            target.claim(offset, offset + size, region)
+        if self._tracks_touches:
+            target.touch(offset, offset + size, initializes)
+        return target
+
+    def load(self, type: Type, pointer: int, region: str | None) -> int:
+        target = self._target(pointer, type.size, region, False)
+        offset, marks = pointer & _OFFSET, target.marks
         end = offset + type.size
-        if target is None or end > len(target.contents):
-            raise self._refuse(pointer, type.size)
-        if target.marks and not target.marks.keys().isdisjoint(range(offset, end)):
-            mark = target.whole_at(offset)
-            if mark is None or mark.type is not type:
-                raise Undefined(f"reads bytes of an address or a computed NaN as {type}")
-            return mark.value
         bits = int.from_bytes(target.contents[offset:end], "little")
-        return _FORGED << 64 if type is PTR and bits else bits
+        if not marks or marks.keys().isdisjoint(range(offset, end)):
+            return _FORGED << 64 if type is PTR and bits else bits
+        if type.is_vector:
+            own = {at - offset: marks[at] for at in range(offset, end) if at in marks}
+            self._vector_marks.append(own)
+            return bits | (len(self._vector_marks) - 1) << _VECTOR_BITS
+        mark = whole_at(marks, offset)
+        if mark is None or mark.type is not type:
+            raise Undefined(f"reads bytes of an address or a computed NaN as {type}")
+        return mark.value
 
-    def store(self, type: Type, pointer: int, value: int) -> None:
-        target = self._objects.get(pointer >> 64)
-        offset = pointer & _OFFSET
+    def store(
+        self, type: Type, pointer: int, value: int, region: str | None, initializes: bool
+    ) -> None:
+        target = self._target(pointer, type.size, region, initializes)
+        if pointer >> 64 == self._read_only:
+            raise Undefined("writes the module's information")
+        offset, marks = pointer & _OFFSET, target.marks
         end = offset + type.size
-        if target is None or end > len(target.contents):
-            raise self._refuse(pointer, type.size)
         target.contents[offset:end] = (value & type.mask).to_bytes(type.size, "little")
-        if value == ANY_NAN or (type is PTR and value):
+        if marks:
+            for at in range(offset, end):
+                marks.pop(at, None)
+        if type.is_vector:
+            for at, mark in self._vector_marks[value >> _VECTOR_BITS].items():
+                marks[offset + at] = mark
+        elif value == ANY_NAN or (value and (type is PTR or type is REF)):
             _require_genuine(value)
             self._stores += 1
             for position in range(type.size):
-                target.marks[offset + position] = _Mark(type, value, position, self._stores)
-        elif target.marks:
-            for at in range(offset, end):
-                target.marks.pop(at, None)
+                marks[offset + position] = Mark(type, value, position, self._stores)
 
     def same_address(self, a: int, b: int) -> bool:
-        """Undefined wherever the answer would depend on where the objects lie."""
+        """Undefined wherever the answer would depend on where things lie."""
         for pointer in (a, b):
             _require_genuine(pointer)
             if pointer >> 64 and pointer >> 64 not in self._objects:
                 raise Undefined("compares a pointer to a dead stack slot")
-        if a >> 64 != b >> 64 and not (self._in_range(a) and self._in_range(b)):
+        if a >> 64 == b >> 64:
+            return a == b
+        if not (self._in_range(a) and self._in_range(b)):
             raise Undefined("compares an out-of-range pointer with one into another object")
-        return a == b
+        code = [self.code_at(a), self.code_at(b)]
+        if None not in code and any(isinstance(symbol, LabelName) for symbol in code):
+            raise Undefined("compares a label with another place in the code")
+        return False
 
     def _in_range(self, pointer: int) -> bool:
-        if pointer >> 64 == 0:
-            return pointer == 0
+        if pointer >> 64 == 0 or pointer >> 64 in self._code:
+            return pointer & _OFFSET == 0
         return pointer & _OFFSET < len(self._objects[pointer >> 64].contents)
+
+    def code_at(self, pointer: int) -> Symbol | None:
+        """The function, extern or label that a pointer is exactly."""
+        target = self._code.get(pointer >> 64)
+        return target.symbol if target and not pointer & _OFFSET else None
 
     # The view from outside
 
@@ -146,31 +161,37 @@ class Memory:
             return self.pointer_to(datum.symbol) | datum.offset
         return datum
 
-    def datum_of(self, value: int) -> Datum:
-        number = value >> 64
-        if number <= 0:
+    def datum_of(self, value: int, type: Type) -> Datum:
+        if value <= type.mask:
             return value
+        if type is REF:
+            return ANY_REF
+        if type.is_vector:
+            vector = PartlyFixed(value & type.mask)
+            vector.unfixed = self._unfixed(self._vector_marks[value >> _VECTOR_BITS])
+            return vector
         _require_genuine(value)
-        if number >= _FIRST_DATA + len(self._data):
+        target = self._objects.get(value >> 64)
+        if target is None or target.symbol is None:
             return ANY_ADDRESS
-        return Address(self._objects[number].name, value & _OFFSET)
+        return Address(target.symbol, value & _OFFSET)
+
+    def _unfixed(self, marks: Marks) -> list[Unfixed]:
+        return [
+            Unfixed(offset, mark.type, self.datum_of(mark.value, mark.type))
+            if mark
+            else Unfixed(offset, None, 0)
+            for offset, mark in marked_values(marks)
+        ]
+
+    def _data(self) -> Iterable[tuple[str, Object]]:
+        return [(name, self._objects[self._numbers[name]]) for name in self._images]
 
     def data(self) -> dict[str, bytes]:
-        return {name: bytes(self._objects[at].contents) for name, at in self._numbers.items()}
+        return {name: bytes(each.contents) for name, each in self._data()}
 
-    def unfixed(self) -> Iterator[Unfixed]:
-        for name, number in self._numbers.items():
-            target = self._objects[number]
-            covered = 0
-            for offset in sorted(target.marks):
-                if offset < covered:
-                    continue
-                mark = target.whole_at(offset)
-                if mark is None:
-                    yield Unfixed(name, offset, None, 0)
-                else:
-                    yield Unfixed(name, offset, mark.type, self.datum_of(mark.value))
-                    covered = offset + mark.type.size
+    def unfixed(self) -> dict[str, list[Unfixed]]:
+        return {name: self._unfixed(each.marks) for name, each in self._data() if each.marks}
 
 
 def _require_genuine(pointer: int) -> None:

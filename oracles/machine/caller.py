@@ -1,81 +1,61 @@
-"""The caller's side of System V, for one run.
-
-It is written apart from the backend's own ABI code on purpose: a mistake that both shared would
-cancel out.
-"""
+"""The caller's side of one run. Every bit that the convention leaves open is garbage."""
 
 from collections.abc import Sequence
 from random import Random
 
 from backend.ir.module import Returns
-from backend.ir.types import Signature, Type
+from backend.ir.types import Signature
 from oracles.machine import layout
+from oracles.machine.system_v import garbage, passing, put, take
 from oracles.outcome import Aborted, Problem
 
-# Registers, as words of the exchange page.
-_RAX, _RDX, _RSP, _RDI = 0, 2, 4, 7
-_INTEGER_ARGUMENTS = (_RDI, 6, _RDX, 1, 8, 9)
-_FLOAT_ARGUMENTS = tuple(range(layout.FIRST_XMM_WORD, layout.FIRST_XMM_WORD + 16, 2))
-_PRESERVED = {3: "rbx", _RSP: "rsp", 5: "rbp", 12: "r12", 13: "r13", 14: "r14", 15: "r15"}
+# Registers, by their offsets in the exchange page.
+_RAX, _RCX, _RDX, _RBX, _RSP, _RBP, _RSI, _RDI, _R8, _R9 = range(0, 80, 8)
+_ARGUMENTS = (_RDI, _RSI, _RDX, _RCX, _R8, _R9)
+_PRESERVED = {_RBX: "rbx", _RSP: "rsp", _RBP: "rbp"} | {8 * n: f"r{n}" for n in range(12, 16)}
+_XMM = slice(layout.FIRST_XMM, layout.FIRST_XMM + 128)
 
-_GARBAGE = layout.REGISTER_WORDS.unpack(Random(1).randbytes(layout.REGISTER_WORDS.size))
+_GARBAGE = Random(1).randbytes(layout.TARGET)
 #: Stands for the caller's own frame, which the callee must not touch.
 _CALLER_FRAME = Random(2).randbytes(64)
 
 
-def _with_garbage(value: int, type: Type, garbage: int) -> int:
-    bits = 8 * type.size
-    return garbage >> bits << bits | value
-
-
-def _word(memory: bytes, offset: int) -> int:
-    return int.from_bytes(memory[offset : offset + 8], "little")
+def _word(memory: bytes, offset: int) -> bytes:
+    return memory[offset : offset + 8]
 
 
 class Caller:
-    """Every bit that the convention leaves open is garbage."""
-
     def __init__(self, signature: Signature, target: int, args: Sequence[int]):
-        self._results = signature.results
-        self._area_bytes = 8 * len(self._results) if len(self._results) > 2 else 0
-        integers = list(_INTEGER_ARGUMENTS[1:] if self._area_bytes else _INTEGER_ARGUMENTS)
-        floats = list(_FLOAT_ARGUMENTS)
-        words = list(_GARBAGE)
-        stack = bytearray()
-        for value, type in zip(args, signature.params, strict=True):
-            free = floats if type.is_float else integers
-            if free:
-                word = free.pop(0)
-                words[word] = _with_garbage(value, type, words[word])
-            else:
-                stack += _with_garbage(value, type, _GARBAGE[_RAX]).to_bytes(8, "little")
+        self._passing = how = passing(signature)
+        self._area_offset = how.stack_bytes + how.stack_bytes % 16
+        general, sse, stack = garbage(48), bytearray(_GARBAGE[_XMM]), garbage(self._area_offset)
+        put(args, how.params, [general, sse, stack])
+        stack += garbage(how.area_bytes + how.area_bytes % 16)
+        self.stack = bytes(stack) + _CALLER_FRAME
 
-        self._area_offset = len(stack)
-        stack += b"\xa5" * self._area_bytes
-        self._caller_frame = _CALLER_FRAME[: len(_CALLER_FRAME) - len(stack) % 16]
-        self.stack = bytes(stack) + self._caller_frame
-        words[_RSP] = layout.STACK.end - len(self.stack)
-        if self._area_bytes:
-            words[_RDI] = words[_RSP] + self._area_offset
-        words[layout.TARGET_WORD] = target
-        self._words = words
-        self.registers = layout.REGISTER_WORDS.pack(*words)
+        stack_pointer = layout.STACK.end - len(self.stack)
+        if how.area_bytes:
+            general[:8] = (stack_pointer + self._area_offset).to_bytes(8, "little")
+        page = bytearray(_GARBAGE)
+        for index, place in enumerate(_ARGUMENTS):
+            page[place : place + 8] = general[8 * index : 8 * index + 8]
+        page[_XMM] = sse
+        page[_RSP : _RSP + 8] = stack_pointer.to_bytes(8, "little")
+        self.registers = bytes(page) + target.to_bytes(8, "little")
 
-    def after_return(self, reply: layout.Reply) -> Returns | Aborted:
-        words = layout.REGISTER_WORDS.unpack(reply.registers)
-        for word, name in _PRESERVED.items():
-            if words[word] != self._words[word]:
+    def breach(self, reply: layout.Reply) -> Aborted | None:
+        """What the callee must keep, whether it returned, raised or trapped."""
+        for place, name in _PRESERVED.items():
+            if _word(reply.registers, place) != _word(self.registers, place):
                 return Aborted(Problem.ABI, f"{name} was not preserved")
-        if not reply.stack.endswith(self._caller_frame):
+        padding = slice(self._passing.stack_bytes, self._area_offset)
+        if not reply.stack.endswith(_CALLER_FRAME) or reply.stack[padding] != self.stack[padding]:
             return Aborted(Problem.ABI, "the caller's frame was overwritten")
+        return None
 
-        if self._area_bytes:
-            if words[_RAX] != self._words[_RDI]:
-                return Aborted(Problem.ABI, "rax does not point to the results")
-            offsets = range(self._area_offset, self._area_offset + self._area_bytes, 8)
-            values = [_word(reply.stack, offset) for offset in offsets]
-        else:
-            integers, floats = iter((_RAX, _RDX)), iter(_FLOAT_ARGUMENTS)
-            values = [words[next(floats if type.is_float else integers)] for type in self._results]
-        typed = zip(values, self._results, strict=True)
-        return Returns(tuple([value & ((1 << 8 * type.size) - 1) for value, type in typed]))
+    def results(self, reply: layout.Reply) -> Returns | Aborted:
+        rax, rdx = _word(reply.registers, _RAX), _word(reply.registers, _RDX)
+        if self._passing.area_bytes and rax != _word(self.registers, _RDI):
+            return Aborted(Problem.ABI, "rax does not point to the results")
+        stores = [rax + rdx, reply.registers[_XMM], reply.stack[self._area_offset :]]
+        return Returns(take(self._passing.results, stores))

@@ -71,7 +71,7 @@ class Cpu(Sandbox):
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
         self._driver()
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        status, number = self._status()
+        status, number, _ = self._status()
         if status != layout.SIGNALLED:
             return None
         if number == signal.SIGVTALRM:

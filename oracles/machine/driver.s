@@ -13,10 +13,11 @@ start:
         .set STATUS, EXCHANGE + 0x188
         .set DETAIL, EXCHANGE + 0x190
         .set HOST_RSP, EXCHANGE + 0x198
+        .set SCRIPT, EXCHANGE + 0x1a0           # the record of the next external call
         .set EMULATOR_STACK, EXCHANGE + 0x1000
         .set RUNNING, 1
         .set RETURNED, 2
-        .set TRAPPED, 3
+        .set WRONG_CALL, 3
         .set SIGNALLED, 4
         .set SIGVTALRM, 26
         .set SYS_EXIT_GROUP, 231
@@ -25,7 +26,7 @@ start:
         .org 0x00
         jmp enter
         .org 0x08
-        jmp trap
+        jmp extern
         .org 0x10
         jmp signal
         .org 0x18
@@ -74,9 +75,64 @@ leave:
         .endr
         ret
 
-# Compiled code calls this with the number of its trap site in edi.
-trap:
-        mov eax, TRAPPED
+# Every extern comes here, with its number in rax. The script has a record for each call that the
+# interpreter made: what to expect, what to give back, and room for what is seen.
+        .set NUMBER, 0
+        .set STACK_BYTES, 8
+        .set AREA_BYTES, 16
+        .set SEEN, 24                           # rsp, 6 general registers, 8 xmm
+        .set GIVEN, SEEN + 56 + 128             # rax, rdx, xmm0, xmm1
+        .set VARIABLE_PART, GIVEN + 48          # the stack arguments, then the result area
+extern:
+        mov r11, [rip + SCRIPT]
+        cmp rax, [r11 + NUMBER]
+        jne wrong_call
+        .set place, SEEN
+        .irp reg, rsp, rdi, rsi, rdx, rcx, r8, r9
+        mov [r11 + place], \reg
+        .set place, place + 8
+        .endr
+        .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+        movups [r11 + place], xmm\number
+        .set place, place + 16
+        .endr
+
+        # A callee owns its stack arguments and the caller-saved registers, and this one ruins them.
+        movabs r10, 0xdeadbeefcafef00d
+        lea rsi, [r11 + VARIABLE_PART]
+        xor ecx, ecx
+1:      cmp rcx, [r11 + STACK_BYTES]
+        je 2f
+        mov rax, [rsp + rcx + 8]
+        mov [rsi + rcx], rax
+        mov [rsp + rcx + 8], r10
+        add rcx, 8
+        jmp 1b
+2:      add rsi, rcx
+        mov rax, [r11 + GIVEN]
+        xor ecx, ecx
+3:      cmp rcx, [r11 + AREA_BYTES]
+        je 4f
+        mov rax, [rsi + rcx]
+        mov [rdi + rcx], rax
+        mov rax, rdi
+        add rcx, 8
+        jmp 3b
+4:      add rsi, rcx
+        mov [rip + SCRIPT], rsi
+        mov rdx, [r11 + GIVEN + 8]
+        movups xmm0, [r11 + GIVEN + 16]
+        movups xmm1, [r11 + GIVEN + 32]
+        .irp reg, rcx, rsi, rdi, r8, r9, r11
+        mov \reg, r10
+        .endr
+        .irp number, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        movq xmm\number, r10
+        .endr
+        ret
+wrong_call:
+        mov rdi, rax
+        mov eax, WRONG_CALL
         jmp leave
 
 # The handler of faults and of the CPU timer, with the signal's number in edi.

@@ -1,78 +1,129 @@
 """Compiled code, linked and packed with its runs for a machine to execute."""
 
-from backend.ir.module import Address, Datum, Traps
+import struct
+
+from backend.ir.module import Address, Datum, Run, Symbol
 from backend.ir.types import I64
-from backend.x86.object import TRAP_HANDLER, CodeObject
+from backend.runtime import layout as runtime
+from backend.runtime.profile import Profile, read_profile
+from backend.x86.object import CodeObject
 from oracles.errors import HarnessError
-from oracles.machine import layout
+from oracles.machine import externs, layout
 from oracles.machine.caller import Caller
-from oracles.outcome import Aborted, Ending, Outcome, Problem
+from oracles.outcome import Aborted, Outcome, Problem
 from oracles.subject import Subject
 
 #: Lies before each data object, to show a stray store.
 _FENCE = b"\xfd" * 16
-_DRIVER_INSTRUCTIONS = 1000
+_FIXED_INSTRUCTIONS = 3000
+# A collection fills the nursery with zeros, however little the program then allocates.
+_NURSERY_INSTRUCTIONS = 200_000
 
 
 class Image:
     def __init__(self, subject: Subject, compiled: CodeObject):
-        module = subject.module
+        self._subject = subject
         self.compiled = compiled
+        module = subject.module
         data = bytearray()
         self._extents: dict[str, slice] = {}
-        for name, definition in module.data.items():
+        for name, definition in compiled.data.items():
             data += _FENCE
             self._extents[name] = slice(len(data), len(data) + definition.size)
             data += definition.image
-        if len(compiled.code) > layout.CODE.size or len(data) > layout.DATA.size:
-            raise HarnessError("the program is too large for the harness's address space")
+        self._objects = list(module.objects())
 
-        data_start = layout.DATA.end - len(data)
-        self._objects = {name: data_start + extent.start for name, extent in self._extents.items()}
+        data_start, thunk_start = (
+            layout.DATA.end - len(data),
+            layout.CODE.start + len(compiled.code),
+        )
+        thunk_addresses = range(thunk_start, layout.CODE.end, externs.THUNK_BYTES)
         #: The address of every symbol.
         self.addresses = {
-            **self._objects,
+            **{name: data_start + extent.start for name, extent in self._extents.items()},
             **compiled.symbols_at(layout.CODE.start),
-            TRAP_HANDLER: layout.TRAP_HANDLER,
+            **dict(zip(module.externs, thunk_addresses, strict=False)),
+            runtime.HEAP: layout.HEAP.start,
+            runtime.PROFILE: layout.PROFILE.start,
         }
-        self._callers = [
-            Caller(
-                module.functions[run.function].signature,
-                self.addresses[run.function],
-                [self._bits(arg) for arg in run.args],
-            )
-            for run in module.runs
-        ]
-        # One step may be a wide call, or an edge on which many values move; both make code large.
-        per_step = 64 + len(compiled.code) // 16
-        calls = [
-            layout.Call(
-                caller.registers, caller.stack, _DRIVER_INSTRUCTIONS + per_step * each.steps
-            )
-            for caller, each in zip(self._callers, subject.references, strict=True)
-        ]
-        self.job = layout.Job(compiled.link(layout.CODE.start, self.addresses), bytes(data), calls)
+        visible = [*self._objects, *module.functions, *module.externs]
+        self._visible: dict[Symbol, int] = {name: self.addresses[name] for name in visible}
+        for label, number in subject.survey.labels.items():
+            self._visible[label] = self.addresses[runtime.LABELS] + number
+
+        self._callers = [self._caller(run) for run in module.runs]
+        calls = list(map(self._call, self._callers, subject.references))
+        code = compiled.link(layout.CODE.start, self.addresses)
+        code += externs.thunks(len(module.externs), thunk_start)
+        longest_script = max([len(call.script) for call in calls], default=0)
+        sizes = {layout.CODE: len(code), layout.DATA: len(data), layout.SCRIPT: longest_script}
+        if any(size > region.size for region, size in sizes.items()):
+            raise HarnessError("the program is too large for the harness's address space")
+        self.job = layout.Job(code, bytes(data), calls)
+
+    def _caller(self, run: Run) -> Caller:
+        signature = self._subject.module.signature(run.function)
+        return Caller(signature, self.addresses[run.function], [self._bits(a) for a in run.args])
 
     def _bits(self, datum: Datum) -> int:
         if isinstance(datum, Address):
             assert datum.symbol is not None
-            return (self.addresses[datum.symbol] + datum.offset) & I64.mask
+            return (self._visible[datum.symbol] + datum.offset) & I64.mask
         return datum
 
+    def _call(self, caller: Caller, reference: Outcome) -> layout.Call:
+        # One step may be a wide call, or an edge on which many values move; both make code large.
+        per_step = 128 + len(self.compiled.code) // 16
+        limit = _FIXED_INSTRUCTIONS + per_step * reference.steps + 128 * reference.collector_steps
+        if reference.collector_steps:
+            limit += _NURSERY_INSTRUCTIONS
+        script = externs.write_script(self._subject.module, reference.calls)
+        nodes = len(reference.profile or ()) + 1 if self.compiled.profiles else 0
+        profile_bytes = nodes * runtime.PROFILE_NODE.size
+        return layout.Call(caller.registers, caller.stack, script, limit, profile_bytes)
+
     def outcome(self, index: int, reply: layout.Reply) -> Outcome:
+        module, caller = self._subject.module, self._callers[index]
+        calls = externs.read_calls(module, self._subject.references[index].calls, reply.script)
+        if isinstance(calls, Aborted):
+            return Outcome(calls)
+        aborted = self._abortion(reply, len(calls)) or caller.breach(reply)
+        if aborted is not None:
+            return Outcome(aborted)
+
+        state = reply.data[self._extents[runtime.STATE]]
+        frames = self.addresses.get(runtime.FRAMES, 0)
+        try:
+            abnormal = runtime.read_abnormal(state, self.job.code, layout.CODE.start, frames)
+        except (ValueError, OverflowError, struct.error):
+            return Outcome(Aborted(Problem.FAULT, "the run-time state was damaged"))
+        ending, trace = abnormal or (caller.results(reply), ())
+        data = {name: reply.data[self._extents[name]] for name in self._objects}
+        profile = self._profile(state, reply.profile) if self.compiled.profiles else None
+        return Outcome(ending, data, calls, trace, profile, addresses=self._visible)
+
+    def _abortion(self, reply: layout.Reply, calls_made: int) -> Aborted | None:
         if isinstance(reply.detail, str):
             problem = Problem.HANG if reply.status == layout.TIMED_OUT else Problem.FAULT
-            return Outcome(Aborted(problem, reply.detail))
+            return Aborted(problem, reply.detail)
         for name, extent in self._extents.items():
             if not reply.data.endswith(_FENCE, 0, extent.start):
-                return Outcome(Aborted(Problem.FAULT, f"a store just before {name!r}"))
+                return Aborted(Problem.FAULT, f"a store just before {name!r}")
+        names = list(self._subject.module.externs)
+        if reply.status == layout.WRONG_CALL and reply.detail < len(names):
+            detail = f"external call {calls_made + 1} is to {names[reply.detail]!r}"
+            return Aborted(Problem.WRONG_CALL, detail)
+        if reply.status != layout.RETURNED:
+            return Aborted(Problem.FAULT, "a stray jump into the harness")
+        return None
 
-        ending: Ending
-        if reply.status == layout.RETURNED:
-            ending = self._callers[index].after_return(reply)
-        elif reply.status == layout.TRAPPED and reply.detail < len(self.compiled.traps):
-            ending = Traps(self.compiled.traps[reply.detail].kind)
-        else:
-            ending = Aborted(Problem.FAULT, "a stray jump into the harness")
-        data = {name: reply.data[extent] for name, extent in self._extents.items()}
-        return Outcome(ending, data, addresses=self._objects)
+    def _profile(self, state: bytes, nodes: bytes) -> Profile:
+        names = {
+            self.addresses[name]: name
+            for name in self._subject.module.callees()
+            if name in self.addresses
+        }
+        size = runtime.state_field(state, runtime.State.PROFILE_NODES) * runtime.PROFILE_NODE.size
+        # Only as many nodes as the interpreter has were fetched. One blank stands for any more.
+        blank = bytes(runtime.PROFILE_NODE.size)
+        return read_profile((nodes + blank)[:size], names)

@@ -28,21 +28,27 @@ CODE = Region(_BASE + _MIB, 127 * _MIB)
 DATA = Region(_BASE + 256 * _MIB, 256 * _MIB)
 #: Four times the interpreter's budget of frame bytes, and room for a run's stack arguments.
 STACK = Region(_BASE + 1024 * _MIB, 272 * _MIB)
+HEAP = Region(_BASE + 640 * _MIB, 256 * _MIB)
+PROFILE = Region(_BASE + 600 * _MIB, 8 * _MIB)
+#: The external calls that a run is expected to make.
+SCRIPT = Region(_BASE + 1400 * _MIB, 512 * _MIB)
+
+EXECUTABLE = (DRIVER, CODE)
+REGIONS = (*EXECUTABLE, EXCHANGE, DATA, STACK, HEAP, PROFILE, SCRIPT)
 
 # The entry points of driver.s.
 ENTER = DRIVER.start
-TRAP_HANDLER = DRIVER.start + 0x08
+EXTERN = DRIVER.start + 0x08
 SIGNAL_HANDLER = DRIVER.start + 0x10
 EMULATOR_ENTER = DRIVER.start + 0x18
 EMULATOR_STOP = DRIVER.start + 0x24
 
-# The exchange page: general registers, the halves of each xmm register, and the call's target.
-REGISTER_WORDS = Struct("<49Q")
-FIRST_XMM_WORD = 16
-TARGET_WORD = 48
-#: Follows the registers: a status, and the trap site or signal that goes with it.
-STATUS_WORDS = Struct("<2Q")
-RETURNED, TRAPPED, SIGNALLED = 2, 3, 4
+# The exchange page: the general registers, the xmm registers, and the call's target.
+FIRST_XMM, TARGET, STATUS = 0x80, 0x180, 0x188
+#: Follows the registers: a status, the extern or signal that goes with it, the host's stack
+#: pointer, and the place in the script.
+STATUS_WORDS = Struct("<4Q")
+RETURNED, WRONG_CALL, SIGNALLED = 2, 3, 4
 # Statuses that the child process gives, and not the driver.
 FAULTED, TIMED_OUT = 5, 6
 
@@ -51,7 +57,10 @@ class Call(NamedTuple):
     registers: bytes
     #: The top of the stack, from the stack arguments up.
     stack: bytes
+    script: bytes
     instruction_limit: int
+    #: How much of the profile's region to send back.
+    profile_bytes: int
 
 
 class Job(NamedTuple):
@@ -63,8 +72,11 @@ class Job(NamedTuple):
 
 class Reply(NamedTuple):
     status: int
-    #: A trap site's number, or what went wrong.
+    #: An extern's number, or what went wrong.
     detail: int | str
     registers: bytes = b""
     stack: bytes = b""
     data: bytes = b""
+    #: The records of the external calls that were made.
+    script: bytes = b""
+    profile: bytes = b""

@@ -16,8 +16,8 @@ class Sandbox(ABC):
     def __init__(self) -> None:
         #: Where each region is in this process.
         self._host = {
-            region: self._map(region, executable=region in (layout.DRIVER, layout.CODE))
-            for region in (layout.DRIVER, layout.EXCHANGE, layout.CODE, layout.DATA, layout.STACK)
+            region: self._map(region, executable=region in layout.EXECUTABLE)
+            for region in layout.REGIONS
         }
         self._code_size = 0
         driver = bytes.fromhex(Path(__file__).with_name("driver.hex").read_text("ascii"))
@@ -35,11 +35,12 @@ class Sandbox(ABC):
     def _enter(self, instruction_limit: int, *, after_hang: bool) -> Reply | None:
         """Run the driver. Returns None if it came back by itself."""
 
-    def _status(self) -> tuple[int, int]:
-        address = self._host[layout.EXCHANGE] + layout.REGISTER_WORDS.size
+    def _status(self) -> tuple[int, int, int]:
+        """The status, its detail, and how much of the script was used."""
+        address = self._host[layout.EXCHANGE] + layout.STATUS
         words = ctypes.string_at(address, layout.STATUS_WORDS.size)
-        status, detail = layout.STATUS_WORDS.unpack(words)
-        return status, detail & 0xFFFF_FFFF
+        status, detail, _, in_script = layout.STATUS_WORDS.unpack(words)
+        return status, detail & 0xFFFF_FFFF, in_script - layout.SCRIPT.start
 
     def run(self, job: Job) -> list[Reply]:
         # Nothing of an earlier program is left for a wild jump to land in.
@@ -56,16 +57,24 @@ class Sandbox(ABC):
         exchange = self._host[layout.EXCHANGE]
         data = self._host[layout.DATA] + layout.DATA.size - len(job.data)
         stack = self._host[layout.STACK] + layout.STACK.size - len(call.stack)
-        ctypes.memmove(exchange, call.registers, len(call.registers))
+        page = call.registers + layout.STATUS_WORDS.pack(0, 0, 0, layout.SCRIPT.start)
+        ctypes.memmove(exchange, page, len(page))
+        ctypes.memmove(self._host[layout.SCRIPT], call.script, len(call.script))
         ctypes.memmove(data, job.data, len(job.data))
         ctypes.memmove(stack, call.stack, len(call.stack))
         ctypes.memmove(stack - len(_STACK_GARBAGE), _STACK_GARBAGE, len(_STACK_GARBAGE))
         stopped = self._enter(call.instruction_limit, after_hang=after_hang)
         if stopped is not None:
             return stopped
+        status, detail, script_bytes = self._status()
         return Reply(
-            *self._status(),
+            status,
+            detail,
             ctypes.string_at(exchange, len(call.registers)),
             ctypes.string_at(stack, len(call.stack)),
             ctypes.string_at(data, len(job.data)),
+            ctypes.string_at(
+                self._host[layout.SCRIPT], min(max(script_bytes, 0), len(call.script))
+            ),
+            ctypes.string_at(self._host[layout.PROFILE], call.profile_bytes),
         )

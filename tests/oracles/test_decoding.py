@@ -1,7 +1,7 @@
 import pytest
 
+from backend.compiler import compile_module
 from backend.ir.parser import parse
-from backend.pipeline import compile_module
 from backend.settings import Settings
 from oracles.decoding import check_encoding
 

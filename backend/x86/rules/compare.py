@@ -1,6 +1,6 @@
 """Comparisons, and the selects that consume them."""
 
-from backend.ir.types import CC, FLOATS, INTS, PTR
+from backend.ir.types import CC, FLOATS, INTS, PTR, REF, VECTORS
 from backend.ssa.values import CONST, Value
 from backend.x86 import forms as f
 from backend.x86.forms import Cond
@@ -83,14 +83,14 @@ def comparison_as_value(s: Selector, v: Value) -> None:
     s.emit(f.SETCC[flags_rule.apply(s, v)], s.reg(v))
 
 
-@rule("select", [*INTS, PTR, CC])
+@rule("select", [*INTS, PTR, REF, CC])
 def select_by_cmov(s: Selector, v: Value) -> None:
     condition, if_true, if_false = v.args
     result, other = s.put(s.reg(v), if_false), s.reg(if_true)
     s.emit(f.CMOV[s.flags(condition)][alu_width(v.result_type)], result, other)
 
 
-@rule("select", FLOATS)
+@rule("select", [*FLOATS, *VECTORS])
 def select_by_branch(s: Selector, v: Value) -> None:
     condition, if_true, if_false = v.args
     done = Label()

@@ -5,21 +5,28 @@ from collections.abc import Sequence
 from backend.cfg.graph import Edge
 from backend.cfg.properties import Reg
 from backend.ir.meaning import BOUNDS
+from backend.ir.module import RUNTIME_PREFIX
+from backend.ir.types import I64
 from backend.regalloc.parallel_move import sequence_moves
 from backend.ssa import values as ssa
 from backend.ssa.values import Value
 from backend.x86 import forms as f
 from backend.x86.forms import Cond
-from backend.x86.insn import Label
+from backend.x86.insn import JumpTable, Label, Mem
 from backend.x86.selector import Selector, rule
 
 _MAX_LINEAR_CASES = 3
+_MIN_TABLE_CASES = 4
+_MAX_TABLE_ENTRIES_PER_CASE = 4
 
 
 def follow(s: Selector, edge: Edge[Value]) -> None:
     """Give the target's parameters their values, all at once, and jump there."""
     pairs = list(zip(edge.target.params, edge.args, strict=True))
-    copies = [(s.reg(param), s.reg(arg)) for param, arg in pairs if not arg.is_floating]
+    copies: list[tuple[Reg, Reg]] = []
+    for param, arg in pairs:
+        if not arg.is_floating:
+            copies += zip(s.parts(param), s.parts(arg), strict=True)
     for destination, source in sequence_moves(copies, lambda reg: s.temp(s.function.classes[reg])):
         s.copy(destination, source)
     for param, arg in pairs:
@@ -54,16 +61,49 @@ def branch(s: Selector, v: Value) -> None:
     _place_copies(s, [taken], labels)
 
 
+def _cases(v: Value) -> list[tuple[int, int]]:
+    """Each case's signed value with the number of its successor, in ascending order."""
+    type = v.args[0].result_type
+    return sorted(
+        (type.signed(value), at) for at, values in enumerate(v.detail) for value in values
+    )
+
+
+def _is_dense(s: Selector, v: Value) -> bool:
+    cases = _cases(v)
+    if len(cases) < _MIN_TABLE_CASES:
+        return False
+    return cases[-1][0] - cases[0][0] < _MAX_TABLE_ENTRIES_PER_CASE * len(cases)
+
+
+@rule(ssa.SWITCH, when=_is_dense)
+def switch_by_table(s: Selector, v: Value) -> None:
+    cases = _cases(v)
+    lowest, highest = cases[0][0], cases[-1][0]
+    labels = _labels_for(s, s.block.succs)
+    entries = [len(labels) - 1] * (highest - lowest + 1)
+    for number, successor in cases:
+        entries[number - lowest] = successor
+
+    entry = s.extend(s.temp(), v.args[0], 64, signed=True)
+    if lowest:
+        s.alu(f.SUB, 64, entry, s.source.const(I64, lowest & I64.mask))
+    s.alu_immediate(f.CMP, 64, entry, len(entries))
+    s.jump(labels[-1], Cond.AE)
+
+    table = JumpTable(f"{RUNTIME_PREFIX}table{v.id} {s.source.name}", [*labels], entries)
+    start, target = s.temp(), s.temp()
+    s.emit(f.LEA, start, Mem(None, 0, table.symbol))
+    s.emit(f.MOVSXD_RM, target, Mem(start, 0, None, entry, 4))
+    s.emit(f.ADD.rr[64], target, start)
+    s.emit(f.JMP_R, target).detail = table
+    _place_copies(s, s.block.succs, labels)
+
+
 @rule(ssa.SWITCH)
 def switch_by_search(s: Selector, v: Value) -> None:
-    type = v.args[0].result_type
     labels = _labels_for(s, s.block.succs)
-    cases = [
-        (type.signed(value), label)
-        for values, label in zip(v.detail, labels, strict=False)
-        for value in values
-    ]
-    cases.sort(key=lambda case: case[0])
+    cases = [(number, labels[successor]) for number, successor in _cases(v)]
     _search(s, s.reg(v.args[0]), v.args[0], cases, labels[-1])
     _place_copies(s, s.block.succs, labels)
 
@@ -102,3 +142,15 @@ def check_bound(s: Selector, v: Value) -> None:
 @rule(ssa.TRAP)
 def trap(s: Selector, v: Value) -> None:
     s.trap(v.detail)
+
+
+@rule(ssa.KEEP)
+def keep(s: Selector, v: Value) -> None:
+    for value in v.args:
+        for reg in () if value.is_floating else s.parts(value):
+            s.emit(f.KEEP, reg)
+
+
+@rule(ssa.NOTE)
+def note(s: Selector, v: Value) -> None:
+    s.emit(f.NOTE).detail = v.detail

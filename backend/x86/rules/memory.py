@@ -1,15 +1,17 @@
 """Addresses, loads and stores."""
 
+from collections.abc import Iterator, Sequence
+
 from backend.cfg.properties import Reg
 from backend.ir.operators import OPS
-from backend.ir.types import Type
 from backend.ssa import values as ssa
 from backend.ssa.values import Value
 from backend.x86 import forms as f
+from backend.x86.abi import round_up
 from backend.x86.forms import Cond
-from backend.x86.frame import round_up
 from backend.x86.insn import Label, Mem
-from backend.x86.properties import slot_address
+from backend.x86.properties import LOADS, STORES, slot_address
+from backend.x86.registers import class_of
 from backend.x86.selector import Selector, immediate, rule
 
 _OFFSET = OPS["offset.ptr"]
@@ -43,19 +45,45 @@ def address(s: Selector, pointer: Value) -> Mem:
     return Mem(s.reg(pointer), displacement, None, index_reg)
 
 
-def load_into(s: Selector, destination: Reg, type: Type, source: Mem) -> None:
-    forms = f.MOVS_XM if type.is_float else f.MOVZX_RM
-    s.emit(forms[8 * type.size], destination, source)
+def place_address(s: Selector, place: Sequence[Value]) -> Mem:
+    """The address for a pointer, or for a ref and an offset.
+
+    A pointer into an object never gets a register, so none can be live when the object moves.
+    """
+    if len(place) == 1:
+        return address(s, place[0])
+    ref, offset = place
+    step = immediate(offset)
+    if step is not None and abs(step) < _MAX_DISPLACEMENT:
+        return Mem(s.reg(ref), step)
+    return Mem(s.reg(ref), 0, None, s.reg(offset))
+
+
+def _pieces(s: Selector, value: Value, start: Mem) -> Iterator[tuple[tuple[int, int], Reg, Mem]]:
+    """For each register of a value: its bank and size, itself, and its place in memory."""
+    type = value.result_type
+    shape = class_of(type).bank, min(type.size, 16)
+    for index, reg in enumerate(s.parts(value)):
+        yield shape, reg, start._replace(displacement=start.displacement + 16) if index else start
+
+
+def load_value(s: Selector, value: Value, source: Mem) -> None:
+    for shape, reg, piece in _pieces(s, value, source):
+        s.emit(LOADS[shape], reg, piece)
 
 
 def store_value(s: Selector, destination: Mem, value: Value) -> None:
-    type = value.result_type
     number = immediate(value)
     if number is not None:
-        s.emit(f.MOV_MI[8 * type.size], destination, number)
-    else:
-        forms = f.MOVS_MX if type.is_float else f.MOV_MR
-        s.emit(forms[8 * type.size], destination, s.reg(value))
+        s.emit(f.MOV_MI[8 * value.result_type.size], destination, number)
+        return
+    for shape, reg, piece in _pieces(s, value, destination):
+        s.emit(STORES[shape], piece, reg)
+
+
+@rule(ssa.DISTANCE)
+def distance(s: Selector, v: Value) -> None:
+    s.emit(f.SUB.rr[64], s.put(s.reg(v), v.args[0]), s.reg(v.args[1]))
 
 
 @rule("offset")
@@ -63,14 +91,14 @@ def pointer_arithmetic(s: Selector, v: Value) -> None:
     s.emit(f.LEA, s.reg(v), address(s, v))
 
 
-@rule("load")
+@rule("load field")
 def load(s: Selector, v: Value) -> None:
-    load_into(s, s.reg(v), v.result_type, address(s, v.args[0]))
+    load_value(s, v, place_address(s, v.args))
 
 
 @rule(ssa.STORE)
 def store(s: Selector, v: Value) -> None:
-    store_value(s, address(s, v.args[0]), v.args[1])
+    store_value(s, place_address(s, v.args[:-1]), v.args[-1])
 
 
 @rule(ssa.CLEAR, when=lambda s, v: v.detail.size <= _MAX_UNROLLED_CLEAR)

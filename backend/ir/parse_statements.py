@@ -1,31 +1,26 @@
-"""The parser of one function's statements and expressions.
+"""The parser of one function's statements."""
 
-It resolves names and gives each literal the type of its place. All other rules are the checker's.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from backend.ir import tree
 from backend.ir.errors import IRError, Position, count_error, unknown
-from backend.ir.limits import MAX_NESTING
-from backend.ir.module import Function, StackSlot
+from backend.ir.floats import DECODE
+from backend.ir.module import Function, Module, StackSlot
 from backend.ir.operators import OPS
-from backend.ir.parse_atoms import is_literal, read_declaration, read_literal, read_size
+from backend.ir.parse_atoms import read_declaration, read_literal, read_size
+from backend.ir.parse_expressions import ExpressionParser
 from backend.ir.tokens import LINE_END, Tokens, is_identifier
-from backend.ir.tree import Body, Expr, Handler, Stmt, Var
-from backend.ir.types import CC, I64, PTR, TYPES, Type
+from backend.ir.tree import STORE_KINDS, Body, Handler, Stmt, Var
+from backend.ir.types import CC, F64, I64, PTR, TYPES, Type
 
 
-class BodyParser:
-    def __init__(self, tokens: Tokens, header: Function, functions: Mapping[str, Function]):
-        self._tokens = tokens
+class StatementParser(ExpressionParser):
+    def __init__(self, tokens: Tokens, header: Function, outline: Module):
+        super().__init__(tokens, outline)
         self._header = header
-        self._functions = functions
-        self._variables: dict[str, Type] = {}
         self._slots: list[StackSlot] = []
         self._handlers: dict[str, Handler] = {}
-        self._depth = 0
 
     def parse(self) -> Function:
         """Read the body whose `{` is the next token."""
@@ -46,18 +41,14 @@ class BodyParser:
                     declared.append(read_declaration(tokens))
                 else:
                     declared += self._handler().params
+            elif texts[index] == "except" and texts[index + 1] == "(" and texts[index + 3] == ":":
+                tokens.index = index + 2
+                declared.append(read_declaration(tokens))
         for variable in declared:
             if variable.name in self._variables:
                 raise IRError(f"variable {variable.name!r} is declared twice", variable.at)
             self._variables[variable.name] = variable.type
         tokens.index = start
-
-    def _descend(self) -> None:
-        self._depth += 1
-        if self._depth > MAX_NESTING:
-            raise IRError(f"nested more than {MAX_NESTING} deep", self._tokens.at)
-
-    # Statements
 
     def _block(self) -> Body:
         tokens = self._tokens
@@ -90,21 +81,24 @@ class BodyParser:
             tokens.take()
             return self._PLAIN[word](self, at)
         keyword, _, suffix = word.partition(".")
-        if keyword in self._TYPED:
+        if keyword in self._TYPED or keyword in STORE_KINDS:
             if not suffix:
                 raise IRError(f"{keyword} needs a type, as in {keyword}.i32", at)
             if suffix not in TYPES:
                 raise IRError(unknown("type", suffix, TYPES), at)
             tokens.take()
+            if keyword in STORE_KINDS:
+                return self._store(STORE_KINDS[keyword], TYPES[suffix], at)
             return self._TYPED[keyword](self, TYPES[suffix], at)
         if word in OPS:
             raise IRError(f"the result of {word} must be assigned to a variable", at)
         if is_identifier(keyword) and keyword not in self._variables:
-            raise IRError(unknown("statement", keyword, [*self._PLAIN, *self._TYPED]), at)
+            keywords = [*self._PLAIN, *self._TYPED, *STORE_KINDS]
+            raise IRError(unknown("statement", keyword, keywords), at)
         raise tokens.expected("a statement")
 
     def _continues_with(self, keyword: str) -> bool:
-        """Take `else` or `with`, which may stand on the line after a `}`."""
+        """Take `else`, `with` or `except`, which may stand on the line after a `}`."""
         tokens = self._tokens
         start = tokens.index
         tokens.skip_line_ends()
@@ -135,15 +129,22 @@ class BodyParser:
 
     def _call_is_whole_right_side(self) -> bool:
         tokens = self._tokens
-        closer = tokens.closer.get(tokens.index + 2)
-        return closer is None or tokens.texts[closer + 1] != ","
+        after = tokens.index + 2
+        while after in tokens.closer:
+            after = tokens.closer[after] + 1
+        return tokens.texts[after] != ","
 
     def _call(self, at: Position, targets: Sequence[Var] = ()) -> Stmt:
-        callee = self._callee()
-        return tree.Call(targets, callee.name, self._operands(callee.signature.params), at)
+        return tree.Call(targets, *self._invocation(), at)
+
+    def _tailcall(self, at: Position) -> Stmt:
+        return tree.TailCall(*self._invocation(), at)
 
     def _if(self, at: Position) -> Stmt:
         condition = self._expression(CC)
+        chance = None
+        if self._tokens.accept("chance"):
+            chance = DECODE[F64](read_literal(self._tokens, F64))
         then = self._block()
         otherwise: Body = ()
         if self._continues_with("else"):
@@ -154,7 +155,7 @@ class BodyParser:
                 self._depth -= 1
             else:
                 otherwise = self._block()
-        return tree.If(condition, then, otherwise, at)
+        return tree.If(condition, then, otherwise, at, chance)
 
     def _switch(self, type: Type, at: Position) -> Stmt:
         tokens = self._tokens
@@ -215,7 +216,35 @@ class BodyParser:
         return tree.Exit(name, self._operands(types), at)
 
     def _goto(self, at: Position) -> Stmt:
-        return tree.Goto(self._tokens.identifier("a label"), at)
+        tokens = self._tokens
+        if not tokens.accept("*"):
+            return tree.Goto(tokens.identifier("a label"), at)
+        pointer = self._expression(PTR)
+        labels = tokens.parenthesized(lambda: tokens.identifier("a label"), "[]")
+        return tree.ComputedGoto(pointer, labels, at)
+
+    def _try(self, at: Position) -> Stmt:
+        tokens = self._tokens
+        body = self._block()
+        if not self._continues_with("except"):
+            raise tokens.expected("'except'")
+        tokens.expect("(")
+        caught = read_declaration(tokens)
+        tokens.expect(")")
+        return tree.Try(body, caught, self._block(), at)
+
+    def _raise(self, at: Position) -> Stmt:
+        is_traced = self._tokens.peek(-1) == "raise"
+        return tree.Raise(self._expression(I64), at, is_traced=is_traced)
+
+    def _live(self, at: Position) -> Stmt:
+        return tree.Live(self._tokens.separated(self._variable), at)
+
+    def _kill(self, at: Position) -> Stmt:
+        return tree.Kill(self._tokens.separated(self._variable), at)
+
+    def _note(self, at: Position) -> Stmt:
+        return tree.Note(self._tokens.string("a string"), at)
 
     def _return(self, at: Position) -> Stmt:
         if self._tokens.peek() in (LINE_END, "}"):
@@ -225,21 +254,17 @@ class BodyParser:
     def _trap(self, at: Position) -> Stmt:
         return tree.Trap(self._tokens.identifier("a kind of trap"), at)
 
-    def _pair(self, name: str, types: Sequence[Type], at: Position) -> list[Expr]:
-        operands = self._operands(types)
-        if len(operands) != 2:
-            raise count_error(name, 2, len(operands), at)
-        return operands
-
-    def _store(self, type: Type, at: Position) -> Stmt:
-        pointer, value = self._pair(f"store.{type}", (PTR, type), at)
-        return tree.Store(type, pointer, value, at)
+    def _store(self, kind: tree.StoreKind, type: Type, at: Position) -> Stmt:
+        region = self._region()
+        return tree.Store(kind, type, self._operands((*kind.place, type)), at, region)
 
     def _checkbound(self, type: Type, at: Position) -> Stmt:
-        index, limit = self._pair(f"checkbound.{type}", (type, type), at)
-        return tree.CheckBound(type, index, limit, at)
+        operands = self._operands((type, type))
+        if len(operands) != 2:
+            raise count_error(f"checkbound.{type}", 2, len(operands), at)
+        return tree.CheckBound(type, operands[0], operands[1], at)
 
-    _PLAIN: ClassVar[dict[str, Callable[["BodyParser", Position], Stmt | None]]] = {
+    _PLAIN: ClassVar[dict[str, Callable[["StatementParser", Position], Stmt | None]]] = {
         "var": _var,
         "stack": _stack,
         "call": _call,
@@ -250,73 +275,15 @@ class BodyParser:
         "goto": _goto,
         "return": _return,
         "trap": _trap,
+        "tailcall": _tailcall,
+        "try": _try,
+        "raise": _raise,
+        "raise_notrace": _raise,
+        "live": _live,
+        "kill": _kill,
+        "note": _note,
     }
-    _TYPED: ClassVar[dict[str, Callable[["BodyParser", Type, Position], Stmt]]] = {
-        "store": _store,
+    _TYPED: ClassVar[dict[str, Callable[["StatementParser", Type, Position], Stmt]]] = {
         "switch": _switch,
         "checkbound": _checkbound,
     }
-
-    # Expressions
-
-    def _typed_as(self, types: Sequence[Type]) -> Callable[[], Expr]:
-        """A reader of successive expressions. The checker reports any that are too many."""
-        remaining = iter(types)
-        return lambda: self._expression(next(remaining, None))
-
-    def _operands(self, types: Sequence[Type]) -> list[Expr]:
-        return self._tokens.parenthesized(self._typed_as(types))
-
-    def _variable(self) -> Var:
-        at = self._tokens.at
-        name = self._tokens.identifier("a variable")
-        if name not in self._variables:
-            raise IRError(unknown("variable", name, self._variables), at)
-        return Var(name, self._variables[name], at)
-
-    def _callee(self) -> Function:
-        at = self._tokens.at
-        name = self._tokens.name("a function's name")
-        if name not in self._functions:
-            raise IRError(unknown("function", name, self._functions), at)
-        return self._functions[name]
-
-    def _expression(self, place: Type | None) -> Expr:
-        tokens = self._tokens
-        at, word = tokens.at, tokens.peek()
-        if is_literal(word):
-            if place is None:
-                tokens.take()
-                return tree.Const(I64, 0, at)
-            return tree.Const(place, read_literal(tokens, place), at)
-        if tokens.accept("&"):
-            return tree.AddressOf(tokens.name("the name of data or a stack slot"), at)
-        if word in ("call", "let") or tokens.peek(1) == "(" or "." in word:
-            self._descend()
-            compound = self._compound(place, at)
-            self._depth -= 1
-            return compound
-        if not is_identifier(word):
-            raise tokens.expected("an expression")
-        return self._variable()
-
-    def _compound(self, place: Type | None, at: Position) -> Expr:
-        tokens = self._tokens
-        word = tokens.take()
-        if word in OPS:
-            return tree.Apply(OPS[word], self._operands(OPS[word].params), at)
-        if word == "let":
-            body = self._block()
-            tokens.skip_line_ends()
-            tokens.expect("in")
-            return tree.Let(body, self._expression(place), at)
-        if word == "call":
-            callee = self._callee()
-            if len(callee.results) != 1:
-                cause = f"{callee.name!r} has {len(callee.results)} results"
-                raise IRError(f"{cause}, but a call in an expression needs exactly one", at)
-            args = self._operands(callee.signature.params)
-            return tree.CallExpr(callee.results[0], callee.name, args, at)
-        if word in self._functions:
-            raise IRError(f"{word!r} is a function; write 'call {word}(...)'", at)
-        raise IRError(unknown("operator", word, OPS), at)

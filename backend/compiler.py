@@ -1,0 +1,70 @@
+"""From a module to one object: its functions, the run-time support that they need, and its data."""
+
+from functools import cache
+
+from backend.ir.module import RUNTIME_PREFIX, Data, Module
+from backend.ir.survey import Survey
+from backend.pipeline import machine_code, optimized_ssa
+from backend.runtime import layout, sources
+from backend.runtime.layout import State
+from backend.settings import Settings
+from backend.x86 import stubs
+from backend.x86.assembler import append_code, assemble
+from backend.x86.insn import Insn, Mem
+from backend.x86.linearize import linearize
+from backend.x86.object import CodeObject
+
+
+def compile_module(module: Module, settings: Settings) -> CodeObject:
+    """The module must have passed the checker. Only its externs and data are left to link."""
+    survey = Survey(module)
+    functions = optimized_ssa(module, survey, settings)
+    compiled = assemble(machine_code(function, settings) for function in functions)
+    while needed := [name for name in compiled.undefined() if name in _RUNTIME_ROUTINES]:
+        compiled.append(_runtime_part(_RUNTIME_ROUTINES[needed[0]]))
+    compiled.data = _writable_objects(module, survey, settings)
+    compiled.profiles = settings.profile
+    return compiled
+
+
+def _writable_objects(module: Module, survey: Survey, settings: Settings) -> dict[str, Data]:
+    state = bytes(State.NURSERY) + settings.nursery.to_bytes(8, "little")
+    objects = [
+        Data(layout.STATE, layout.STATE_BYTES, state),
+        Data(layout.LABELS, len(survey.labels)),
+    ]
+    for name, type, bits, _ in module.constants.values():
+        objects.append(Data(name, type.size, bits.to_bytes(type.size, "little")))
+    return {data.name: data for data in objects} | module.objects()
+
+
+#: The source file of each routine of the run-time support. None stands for the stubs.
+_RUNTIME_ROUTINES: dict[str, str | None] = {
+    **{RUNTIME_PREFIX + name: file for name, file in sources.FILES.items()},
+    **dict.fromkeys(stubs.ROUTINES),
+}
+
+
+@cache
+def _runtime_part(file: str | None) -> CodeObject:
+    """Compiled plainly, so that a bug in an optimisation shows only where it is."""
+    if file is None:
+        return stubs.unwinding_stubs()
+    module, settings = sources.load_source(file), Settings(level=0)
+    part = CodeObject()
+    for function in optimized_ssa(module, Survey(module), settings):
+        part.functions[RUNTIME_PREFIX + function.name] = len(part.code)
+        items = linearize(machine_code(function, settings))
+        for item in items:
+            if isinstance(item, Insn):
+                _add_prefixes(item)
+        append_code(part, items)
+    return part
+
+
+def _add_prefixes(insn: Insn) -> None:
+    for index, operand in enumerate(insn.operands):
+        if isinstance(operand, str):
+            insn.operands[index] = RUNTIME_PREFIX + operand
+        elif isinstance(operand, Mem) and isinstance(operand.anchor, str):
+            insn.operands[index] = operand._replace(anchor=RUNTIME_PREFIX + operand.anchor)
