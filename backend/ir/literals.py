@@ -87,7 +87,9 @@ def format_literal(bits: int, type: Type) -> str:
     if type.is_float:
         sign = "-" if bits & type.sign else ""
         return sign + _format_magnitude(bits & ~type.sign, type)
-    return list(_WORDS[type])[bits]
+    # Wrong code can give a `cc` that is neither true nor false.
+    words = {value: word for word, value in _WORDS[type].items()}
+    return words.get(bits, hex(bits))
 
 
 def _format_magnitude(bits: int, type: Type) -> str:

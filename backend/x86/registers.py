@@ -33,7 +33,9 @@ def usable_registers(limit: int) -> dict[RegClass, tuple[Reg, ...]]:
         general = (*general[:-1], CALLEE_SAVED[limit % len(CALLEE_SAVED)])
     # During a call, a reference must be in its slot, where the collector finds it.
     for_roots = tuple(reg for reg in general if reg not in CALLEE_SAVED)
-    return {WORD: general, ROOT: for_roots, SCALAR: XMM[:limit], VECTOR: XMM[:limit]}
+    # The last never holds an argument, so it is free while a call's arguments are being made.
+    sse = (*XMM[: limit - 1], XMM[-1])
+    return {WORD: general, ROOT: for_roots, SCALAR: sse, VECTOR: sse}
 
 
 def class_of(type: Type) -> RegClass:

@@ -66,11 +66,10 @@ def _write(scope: Scope, name: str, params: list[Var], budget: int) -> Callee:
     body += control.fill(scope, max(limit - program.spent - still_owed - tail_budget - 1, 1))
     if scope.may_raise and scope.profile.has_exceptions and choices.percent(60):
         body += raise_sometimes(scope, 0)
-    final = (calls.tail_call(scope, tail_budget) if ends_with_tail_call else None) or returning(
-        scope
-    )
+    # Only a plain return can be made before the statements that precede it: it has no effects.
+    final = None if ends_with_tail_call else returning(scope)
     body += [publish(scope, variable) for variable in list(scope.unread.values())]
-    body.append(final)
+    body.append(final or calls.tail_call(scope, tail_budget) or returning(scope))
 
     slots = tuple(scope.slots)
     program.functions[name] = Function(name, callee.params, scope.results, tuple(body), slots)

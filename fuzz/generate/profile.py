@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import cache
 
 from backend.ir.operators import OPS, Op
-from backend.ir.types import CC, FLOATS, INTS, PTR, REF, VECTORS, Type
+from backend.ir.types import CC, FLOATS, I64, INTS, PTR, REF, VECTORS, Type
 from fuzz.generate.choices import Choices
 
 
@@ -24,6 +24,9 @@ def _computing_ops(types: frozenset[Type], defined: int) -> list[Op]:
 class Profile:
     def __init__(self, choices: Choices, size: int):
         self.ints = choices.subset(INTS) or [choices.pick(INTS)]
+        self.has_exceptions = choices.percent(25)
+        if self.has_exceptions and I64 not in self.ints:
+            self.ints.append(I64)
         self.floats = choices.subset(FLOATS) if choices.percent(70) else []
         self.vectors = choices.subset(VECTORS) if choices.percent(25) else []
         self.has_memory = choices.percent(60)
@@ -63,7 +66,6 @@ class Profile:
         self.has_externs = choices.percent(30)
         self.has_indirect_calls = choices.percent(30)
         self.has_tail_calls = choices.percent(30)
-        self.has_exceptions = choices.percent(30)
         #: Regions, initialising stores, kills and branch chances.
         self.promises = choices.percent(40)
         #: The context, the module's information and link-time constants.

@@ -51,7 +51,7 @@ def return_early(view: View) -> Iterator[Edit]:
         replacements |= dict.fromkeys(after, ())
         replacements[stmt] = tree.Return([value])
         body = replaced(function, replacements).body
-        if not isinstance(body[-1], tree.Return):
+        if not body or not isinstance(body[-1], tree.Return):
             body = (*body, tree.Return([tree.Const(value.type, 0)]))
         return with_function(view.module, function._replace(results=(value.type,), body=body))
 

@@ -22,7 +22,7 @@ from oracles.interp.engine import Budget
 from oracles.roster import GCC
 
 #: Those that remove the most for each try come first.
-_PASSES: list[Callable[[View], Iterator[Edit]]] = [
+PASSES: list[Callable[[View], Iterator[Edit]]] = [
     interface.drop_definitions,
     interface.enter_at_callee,
     statements.delete_statements,
@@ -117,7 +117,7 @@ class Reducer:
         while progress:
             before = self.best
             self._simplify_settings()
-            for edits in _PASSES:
+            for edits in PASSES:
                 self._apply(edits)
             progress = self.best is not before
         self._accept_if_failing(self.best._replace(module=renamed(self.best.module)))

@@ -38,7 +38,7 @@ def renamed(module: Module) -> Module:
         if not isinstance(value, Address) or value.symbol is None:
             return value
         if isinstance(value.symbol, str):
-            return value._replace(symbol=symbols[value.symbol])
+            return value._replace(symbol=symbols.get(value.symbol, value.symbol))
         function, label = value.symbol
         return value._replace(symbol=LabelName(symbols[function], namers[function](_LABEL, label)))
 

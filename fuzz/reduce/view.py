@@ -8,7 +8,7 @@ from typing import TypeVar
 from backend.ir import tree
 from backend.ir.module import Address, Datum, Function, LabelName, Module
 from backend.ir.traverse import rewrite, variables, walk
-from backend.ir.tree import Body, Expr, Node
+from backend.ir.tree import Body, Node
 from oracles.interp.engine import Budget
 from oracles.interp.interpreter import Interpreter
 
@@ -33,11 +33,11 @@ class View:
         return [(function, node) for function in functions for node in walk(function.body)]
 
     @cached_property
-    def observed(self) -> Mapping[Expr, list[Datum]]:
+    def observed(self) -> Mapping[Node, list[Datum]]:
         """The first few values that each expression takes."""
-        values: dict[Expr, list[Datum]] = defaultdict(list)
+        values: dict[Node, list[Datum]] = defaultdict(list)
 
-        def record(node: Expr, value: Datum) -> None:
+        def record(node: Node, value: Datum) -> None:
             if len(values[node]) < _MAX_OBSERVATIONS:
                 values[node].append(value)
 

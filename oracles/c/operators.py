@@ -151,14 +151,16 @@ def c_type(type: Type) -> str:
         return "u64"
     if type is CC:
         return "u8"
-    return type.name if type.is_float or type.is_vector else f"u{type.bits}"
+    if type.is_vector:
+        return f"vec{type.bits}"
+    return type.name if type.is_float else f"u{type.bits}"
 
 
 def c_literal(type: Type, bits: int) -> str:
     """Finite floats are written in hex, and others are made from their bits."""
     if type.is_vector:
         words = ", ".join(c_literal(PTR, bits >> 64 * at & PTR.mask) for at in range(type.words))
-        return f"({type}){{{{{words}}}}}"
+        return f"({c_type(type)}){{{{{words}}}}}"
     if not type.is_float:
         return f"{bits:#x}{'ul' if type.bits == 64 else 'u'}"
     fraction_bits, bias = {F32: (23, 127), F64: (52, 1023)}[type]

@@ -13,7 +13,8 @@ typedef double f64;
 #define ANYWHERE(type) typedef type any_##type __attribute__((aligned(1), may_alias));
 ANYWHERE(u8) ANYWHERE(u16) ANYWHERE(u32) ANYWHERE(u64) ANYWHERE(f32) ANYWHERE(f64)
 #define VECTOR(bits) \
-  typedef struct __attribute__((packed, may_alias)) { u64 word[bits / 64]; } v##bits, any_v##bits;
+  typedef struct __attribute__((packed, may_alias)) { u64 word[bits / 64]; } \
+  vec##bits, any_vec##bits;
 VECTOR(64) VECTOR(128) VECTOR(256)
 
 static inline f32 f32_from_bits(u32 bits) { return *(any_f32 *)&bits; }

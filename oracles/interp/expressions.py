@@ -40,8 +40,8 @@ class Surroundings(NamedTuple):
     survey: Survey
     engine: Engine
     routines: Mapping[str, Routine]
-    #: Is told each value that an expression takes.
-    observer: Callable[[Expr, int], None] | None
+    #: Is told each value that an expression takes, and, with 0, each statement that begins.
+    observer: Callable[[Node, int], None] | None
 
 
 class ExpressionPreparer(ABC):

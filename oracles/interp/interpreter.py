@@ -7,7 +7,7 @@ from backend.ir.limits import deep_recursion
 from backend.ir.meaning import Trapped
 from backend.ir.module import Datum, Module, Raises, Returns, Run, Traps
 from backend.ir.survey import Survey
-from backend.ir.tree import Expr
+from backend.ir.tree import Expr, Node
 from backend.runtime.layout import Frame
 from oracles.interp.engine import Block, Budget, Engine, Inconclusive, Raised, Routine
 from oracles.interp.expressions import Surroundings
@@ -26,16 +26,21 @@ class Interpreter:
         budget: Budget = AMPLE,
         *,
         profile: bool = False,
-        observer: Callable[[Expr, Datum], None] | None = None,
+        observer: Callable[[Node, Datum], None] | None = None,
     ):
-        """It can do the module's own runs. `observer` is told each value of each expression."""
+        """It can do the module's own runs.
+
+        `observer` is told each value that an expression takes, and each statement that begins.
+        """
         self.survey = Survey(module)
         memory = Memory(module, self.survey)
 
-        def observe(node: Expr, value: int) -> None:
+        def observe(node: Node, value: int) -> None:
             assert observer is not None
             with suppress(Undefined):
-                observer(node, memory.datum_of(value, node.type))
+                observer(
+                    node, memory.datum_of(value, node.type) if isinstance(node, Expr) else value
+                )
 
         self._module = module
         self._engine = Engine(memory, budget, profiles=profile)

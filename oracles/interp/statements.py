@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 from backend.ir import tree
@@ -21,6 +22,10 @@ _BYTES_PER_VALUE = 16
 def prepare(function: Function, surroundings: Surroundings) -> list[Block]:
     """Fill in the function's `Routine`, and return all its blocks."""
     return _Preparer(function, surroundings).prepare()
+
+
+def _announce(observer: Callable[[Node, int], None], stmt: Node, frame: Frame) -> None:
+    observer(stmt, 0)
 
 
 class _Preparer(ExpressionPreparer):
@@ -77,6 +82,8 @@ class _Preparer(ExpressionPreparer):
         for stmt in body:
             self._block.ops += type(stmt) is not tree.Label
             self._block.line = stmt.at.line
+            if self._observer is not None:
+                self._block.actions.append(partial(_announce, self._observer, stmt))
             self._STATEMENTS[type(stmt)](self, stmt)
 
     def _write(self, targets: Sequence[Var], values: Callable[[Frame], Sequence[int]]) -> None:

@@ -4,7 +4,7 @@ from backend.ir.builder import ModuleBuilder, op
 from backend.ir.errors import IRError
 from backend.ir.parser import parse
 from backend.ir.printer import format_module
-from backend.ir.types import F32, I8, I64
+from backend.ir.types import F32, I8, I64, REF, V128
 
 
 def test_the_builder_gives_what_the_text_does():
@@ -67,3 +67,43 @@ def test_mistakes_are_ir_errors():
     f.ret(f.params[0])
     with pytest.raises(IRError, match="needs i64 here"):
         module.build()
+
+
+def test_the_builder_has_the_whole_language():
+    module = ModuleBuilder()
+    limit = module.const("limit", I64, 9)
+    unary, log = module.sig("unary", [I64], [I64]), module.extern("log", [I64], [I64])
+    f = module.function("f", {"a": I64, "v": V128}, [I64])
+    a, v = f.params
+    box = f.var("box", REF, op("alloc.ref", 0, 16))
+    f.store(V128, box, 0, v, kind="initfield", region="boxes")
+    f.note("text")
+    with f.try_("e"), f.if_(op("gts.i64", a, limit), chance=0.25):
+        f.raise_(unary(log.address, a), trace=False)
+    with f.except_() as e:
+        f.computed_goto(f.address_of("out"), ["out"])
+    f.label("out")
+    f.live(box)
+    f.kill(v)
+    f.tailcall(log, e)
+    module.run(f, 10, 1 << 100, raises=1)
+
+    expected = """
+    const limit: i64 = 9
+    sig unary(i64) -> i64
+    extern log(i64) -> i64
+    func f(a: i64, v: v128) -> i64 {
+      var box: ref = alloc.ref(0, 16)
+      initfield.v128[boxes](box, 0, v)
+      note "text"
+      try {
+        if gts.i64(a, $limit) chance 0.25 { raise_notrace call unary[&log](a) }
+      } except (e: i64) { goto *&out [out] }
+    out:
+      live box
+      kill v
+      tailcall log(e)
+    }
+    run f(10, 0x10000000000000000000000000) raises 1
+    """
+    assert format_module(module.build()) == format_module(parse(expected))

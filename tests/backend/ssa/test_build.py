@@ -1,10 +1,11 @@
 from backend.ir.parser import parse
+from backend.ir.survey import Survey
 from backend.ssa.build import build_ssa
 
 
 def params_by_block(text):
     module = parse(text)
-    blocks = build_ssa(module, module.functions["f"]).graph.blocks
+    blocks = build_ssa(module, Survey(module), module.functions["f"]).graph.blocks
     return [len(block.params) for block in blocks[1:] if block.params]
 
 

@@ -143,3 +143,34 @@ def test_reduce(file, bug, kind):
         assert trine("check", small, command=broken).returncode == 1
     assert trine("check", small).returncode == 0
     assert file.read_text() == PROGRAM
+
+
+PROFILED = """sig unary(i8)
+func leaf(n: i8) {
+  var cell: ref = alloc.ref(0, 8)
+  if ne.i8(n, 0) { call leaf(sub.i8(n, 1)) }
+}
+func f() {
+  call leaf(3)
+  call unary[&leaf](0)
+  raise 4
+}
+"""
+
+
+@pytest.mark.parametrize("oracle", default_oracles())
+def test_a_profile_and_a_trace(file, oracle):
+    file.write_text(PROFILED)
+    result = trine("run", file, "f", "--profile", "--on", oracle)
+    assert result.returncode == 0
+    assert result.stdout.splitlines() == [
+        "f() raises 4",
+        "at line 9 in f",
+        "profile:",
+        "         1  call leaf, line 7",
+        "         1    alloc.ref(0, 8), line 3",
+        "         3    call leaf, line 4",
+        "         3      alloc.ref(0, 8), line 3",
+        "         1  call leaf through unary, line 8",
+        "         1    alloc.ref(0, 8), line 3",
+    ]

@@ -2,14 +2,20 @@ from itertools import count, islice
 
 import pytest
 
+from backend.compiler import compile_module
 from backend.ir import tree
+from backend.ir.checker import check_module
+from backend.ir.errors import IRError
 from backend.ir.parser import parse
 from backend.ir.printer import format_module
 from backend.ir.traverse import count_ops, walk_module
 from backend.settings import Settings
 from fuzz.case import Case, Failure, Kind, Symptom
-from fuzz.reduce.reducer import Reducer
+from fuzz.reduce.reducer import PASSES, Reducer, weight
+from fuzz.reduce.rename import renamed
+from fuzz.reduce.view import View
 from fuzz.referee import Trial
+from oracles.interp.engine import Budget
 from tests.support import seeded_case
 
 
@@ -36,7 +42,21 @@ def has(kind):
 
 
 @pytest.mark.parametrize(
-    "kind", [tree.Switch, tree.Loop, tree.Store, tree.Exit, tree.Let, tree.Call]
+    "kind",
+    [
+        tree.Switch,
+        tree.Loop,
+        tree.Store,
+        tree.Exit,
+        tree.Let,
+        tree.Call,
+        tree.Try,
+        tree.Raise,
+        tree.TailCall,
+        tree.ComputedGoto,
+        tree.Kill,
+        tree.LinkConst,
+    ],
 )
 def test_little_is_left_besides_the_trigger(kind):
     cases = (seeded_case(seed, 100) for seed in count())
@@ -57,3 +77,21 @@ def test_it_does_not_slip_to_another_failure():
     smallest = reduce(Case(parse(text), Settings()), trigger).module
     assert trigger(smallest) == "both"
     assert "not" not in format_module(smallest)
+
+
+@pytest.mark.parametrize("edits", PASSES, ids=lambda edits: edits.__name__)
+def test_every_edit_is_refused_by_the_checker_or_compiles_and_prints(edits):
+    budget, accepted = Budget(steps=5000), 0
+    for seed in range(60):
+        module = parse(format_module(seeded_case(seed, 40, inputs=1).module))
+        for edit in islice(edits(View(module, budget)), seed % 3, 24, 3):
+            candidate = edit()
+            weight(candidate)
+            try:
+                check_module(candidate)
+            except IRError:
+                continue
+            accepted += 1
+            Trial(candidate, budget)
+            compile_module(parse(format_module(renamed(candidate))), Settings())
+    assert accepted

@@ -2,8 +2,10 @@
 
 import pytest
 
+from backend.compiler import compile_module
 from backend.ir.module import Returns
 from backend.ir.parser import parse
+from backend.settings import Settings
 from backend.x86.object import CodeObject
 from ci.assemble_driver import SOURCE, assembled_hex
 from fuzz.referee import Trial
@@ -28,6 +30,7 @@ def endings(machine, code):
     compiled = CodeObject()
     compiled.code += bytes.fromhex(code)
     compiled.functions["f"] = 0
+    compiled.data = compile_module(SUBJECT.module, Settings()).data
     return [outcome.ending for outcome in machine.run(Image(SUBJECT, compiled))]
 
 
