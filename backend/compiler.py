@@ -1,30 +1,42 @@
 """From a module to one object: its functions, the run-time support that they need, and its data."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from backend.ir.module import RUNTIME_PREFIX, Data, Module
 from backend.ir.survey import Survey
-from backend.pipeline import machine_code, optimized_ssa
+from backend.pipeline import NO_OBSERVER, Observer, machine_code, optimized_ssa
 from backend.runtime import layout, sources
 from backend.runtime.layout import State
 from backend.settings import Settings
 from backend.x86 import stubs
-from backend.x86.assembler import append_code, assemble
+from backend.x86.assembler import append_function, assemble
 from backend.x86.insn import Insn, Mem
 from backend.x86.linearize import linearize
 from backend.x86.object import CodeObject
 
 
-def compile_module(module: Module, settings: Settings) -> CodeObject:
+def compile_module(
+    module: Module, settings: Settings, observer: Observer = NO_OBSERVER
+) -> CodeObject:
     """The module must have passed the checker. Only its externs and data are left to link."""
     survey = Survey(module)
-    functions = optimized_ssa(module, survey, settings)
-    compiled = assemble(machine_code(function, settings) for function in functions)
-    while needed := [name for name in compiled.undefined() if name in _RUNTIME_ROUTINES]:
-        compiled.append(_runtime_part(_RUNTIME_ROUTINES[needed[0]]))
+    functions = optimized_ssa(module, survey, settings, observer)
+    compiled = assemble(machine_code(function, settings, observer) for function in functions)
+    add_runtime(compiled)
     compiled.data = _writable_objects(module, survey, settings)
     compiled.profiles = settings.profile
     return compiled
+
+
+def add_runtime(compiled: CodeObject, also: Sequence[str] = ()) -> None:
+    """Append the routines that the code refers to, those in `also`, and all that they need."""
+    while True:
+        wanted = [*compiled.undefined(), *(name for name in also if name not in compiled.internal)]
+        missing = [name for name in wanted if name in _RUNTIME_ROUTINES]
+        if not missing:
+            return
+        compiled.append(_runtime_part(_RUNTIME_ROUTINES[missing[0]]))
 
 
 def _writable_objects(module: Module, survey: Survey, settings: Settings) -> dict[str, Data]:
@@ -53,12 +65,11 @@ def _runtime_part(file: str | None) -> CodeObject:
     module, settings = sources.load_source(file), Settings(level=0)
     part = CodeObject()
     for function in optimized_ssa(module, Survey(module), settings):
-        part.functions[RUNTIME_PREFIX + function.name] = len(part.code)
         items = linearize(machine_code(function, settings))
         for item in items:
             if isinstance(item, Insn):
                 _add_prefixes(item)
-        append_code(part, items)
+        append_function(part, RUNTIME_PREFIX + function.name, items)
     return part
 
 

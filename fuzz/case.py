@@ -20,12 +20,19 @@ class Kind(Enum):
     HANG = "hang"
     ABI = "abi"
     BAD_ENCODING = "bad-encoding"
+    INVARIANT = "invariant"  # a checker objects to what a stage of the compiler left
     COMPILER_CRASH = "compiler-crash"
     COMPILER_HANG = "compiler-hang"
+    #: Unicorn is wrong where the real CPU, on the same bytes, is right. It raises no alarm.
+    EMULATOR = "emulator"
     # These are faults of the program or its `run` lines, and never findings.
     UNDEFINED = "undefined"
     INCONCLUSIVE = "inconclusive"
     EXPECTATION = "expectation"
+
+    @property
+    def is_alarm(self) -> bool:
+        return self is not Kind.EMULATOR
 
     @property
     def is_finding(self) -> bool:
@@ -36,7 +43,7 @@ class Symptom(NamedTuple):
     """Two failures with equal symptoms count as the same failure."""
 
     kind: Kind
-    #: An oracle's name, "capstone" or "compiler".
+    #: An oracle's name, "capstone", "verifier" or "compiler".
     witness: str
     #: Tells failures of one kind apart: the place of a crash, or the instruction misencoded.
     key: str = ""

@@ -75,12 +75,12 @@ def format_finding(finding: Finding) -> str:
     return f"{header}\n{finding.source}"
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, contents: bytes) -> None:
     """A reader, or a crash, finds either the old file or the whole new one."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("w", encoding="utf-8") as file:
-            file.write(text)
+        with partial.open("wb") as file:
+            file.write(contents)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -108,5 +108,5 @@ class Corpus:
         path = self.folder / f"{finding.kind.value}-{digest[:12]}.ir"
         if path.exists():
             return path, False
-        write_atomically(path, format_finding(finding))
+        write_atomically(path, format_finding(finding).encode())
         return path, True

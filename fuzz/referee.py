@@ -12,12 +12,14 @@ from backend.compiler import compile_module
 from backend.ir.module import Module
 from backend.ir.printer import format_run
 from backend.ir.traverse import count_ops
+from backend.link.host import host_cpu
 from backend.settings import Settings
 from fuzz.case import Failure, Kind, Symptom
 from oracles.c.oracle import COracle
 from oracles.c.toolchain import Toolchain
+from oracles.checkers.decoding import check_encoding
+from oracles.checkers.stages import Checkers, StageFailed
 from oracles.compare import difference, ends_as
-from oracles.decoding import check_encoding
 from oracles.describe import describe
 from oracles.errors import HarnessError
 from oracles.interp.engine import Budget
@@ -26,7 +28,15 @@ from oracles.machine import layout
 from oracles.machine.image import Image
 from oracles.machine.oracle import MachineOracle
 from oracles.outcome import Aborted, Outcome
-from oracles.roster import GCC, INTERPRETER, MACHINES, default_oracles, require_oracles
+from oracles.roster import (
+    GCC,
+    INTERPRETER,
+    MACHINES,
+    NATIVE,
+    UNICORN,
+    default_oracles,
+    require_oracles,
+)
 from oracles.subject import Subject
 
 # A hundred times what compiling takes.
@@ -71,7 +81,9 @@ class Trial:
 
     @property
     def findings(self) -> list[Failure]:
-        return [failure for failure in self.failures if failure.symptom.kind.is_finding]
+        """Those that raise an alarm come first."""
+        found = [failure for failure in self.failures if failure.symptom.kind.is_finding]
+        return sorted(found, key=lambda failure: not failure.symptom.kind.is_alarm)
 
     def _fail(
         self, symptom: Symptom, index: int, problem: str, settings: Settings | None = None
@@ -137,15 +149,34 @@ class Referee:
         if wrong is not None:
             symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.mnemonic)
             trial.failures.append(Failure(symptom, wrong.message, None, settings))
+        before = len(trial.failures)
         for name, machine in self.machines.items():
-            if only in (None, name):
-                trial.compare(name, machine.run(image), settings)
+            if only not in (None, name):
+                continue
+            own: Image | None = image
+            if name == NATIVE and not Settings(cpu=host_cpu()).has(settings.cpu):
+                own = build_image(trial, settings._replace(cpu=host_cpu()))
+            if own is not None:
+                trial.compare(name, machine.run(own), settings)
+            if name == NATIVE and own is image and only is None:
+                trial.failures[before:] = _blame_emulator(trial.failures[before:])
 
     def check_c(self, trials: Sequence[Trial]) -> None:
         if self.c_oracle is not None and trials:
             batch = self.c_oracle.run([trial.subject for trial in trials])
             for trial, outcomes in zip(trials, batch, strict=True):
                 trial.compare(GCC, outcomes, None)
+
+
+def _blame_emulator(failures: list[Failure]) -> list[Failure]:
+    """Given both machines' failures on one image, mark those that the CPU does not share."""
+    on_cpu = {failure.run for failure in failures if failure.symptom.witness == NATIVE}
+    return [
+        failure._replace(symptom=Symptom(Kind.EMULATOR, UNICORN))
+        if failure.symptom.witness == UNICORN and failure.run not in on_cpu
+        else failure
+        for failure in failures
+    ]
 
 
 class _OutOfTime(Exception):
@@ -157,11 +188,14 @@ def build_image(trial: Trial, settings: Settings) -> Image | None:
     seconds = _COMPILE_SECONDS + _COMPILE_SECONDS_PER_OP * trial.ops
     try:
         with _cpu_limit(seconds):
-            compiled = compile_module(trial.module, settings)
+            compiled = compile_module(trial.module, settings, Checkers())
         return Image(trial.subject, compiled)
     except _OutOfTime:
         symptom = Symptom(Kind.COMPILER_HANG, "compiler")
         message = f"still compiling after {seconds:.0f} CPU-seconds"
+    except StageFailed as failed:
+        symptom = Symptom(Kind.INVARIANT, "verifier", f"{failed.stage}: {failed.rule}")
+        message = str(failed)
     except HarnessError:
         raise
     except Exception as error:

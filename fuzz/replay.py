@@ -27,7 +27,7 @@ class Replayed(NamedTuple):
     @property
     def failed_runs(self) -> int:
         """A failure to compile fails every run."""
-        runs = {failure.run for failure in self.failures}
+        runs = {failure.run for failure in self.failures if failure.symptom.kind.is_alarm}
         return len(self.module.runs) if None in runs else len(runs)
 
     def messages(self) -> Iterator[str]:
@@ -39,6 +39,8 @@ class Replayed(NamedTuple):
             line, column = (1, 1) if run is None else self.module.runs[run].at
             witnesses = ", ".join(dict.fromkeys(failure.symptom.witness for failure in same))
             settings = f" [{same[0].settings}]" if same[0].settings else ""
+            if not any(failure.symptom.kind.is_alarm for failure in same):
+                witnesses = "note: the CPU is right and Unicorn is not"
             yield f"{self.path}:{line}:{column}: {witnesses}: {message}{settings}"
 
 

@@ -1,20 +1,15 @@
 """The oracles' names, and which of them this host can run."""
 
-import platform
 import shutil
-import sys
 from collections.abc import Sequence
 
 from backend.ir.errors import unknown
+from backend.link.host import can_run_natively
 from oracles.errors import HarnessError
 
 INTERPRETER, UNICORN, NATIVE, GCC = ORACLES = ("interp", "unicorn", "native", "gcc")
 #: The oracles that run the backend's code.
 MACHINES = (UNICORN, NATIVE)
-
-
-def can_run_natively() -> bool:
-    return sys.platform == "linux" and platform.machine() == "x86_64"
 
 
 def default_oracles() -> list[str]:

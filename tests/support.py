@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from backend.ir.parser import parse
+from backend.link.host import can_run_natively
 from backend.settings import Settings
 from fuzz.drill.planting import Trine
 from fuzz.generate.choices import SeededChoices
 from fuzz.generate.program import generate
 from fuzz.replay import all_settings
-from oracles.roster import can_run_natively
 
 ROOT = Path(__file__).parent.parent
 

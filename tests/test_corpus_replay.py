@@ -12,4 +12,4 @@ CORPUS = ROOT / "corpus"
 def test_corpus_file(referee, path):
     for result in replay(referee, [path]):
         assert isinstance(result, Replayed), str(result)
-        assert list(result.messages()) == []
+        assert result.failed_runs == 0, "\n".join(result.messages())

@@ -1,7 +1,7 @@
 """All that target-independent code may know about machine instructions."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 from backend.cfg.graph import Instruction
 
@@ -20,11 +20,13 @@ class RegClass(NamedTuple):
 class Slot:
     """A piece of the stack frame. Its offset is known once the frame is laid out."""
 
-    __slots__ = ("name", "size", "offset")
+    __slots__ = ("name", "size", "holds", "offset")
 
-    def __init__(self, name: str, size: int):
+    def __init__(self, name: str, size: int, holds: RegClass | None = None):
         self.name = name
         self.size = size
+        #: None unless it is a spill slot.
+        self.holds = holds
         self.offset = 0
 
     def __repr__(self) -> str:
@@ -34,25 +36,44 @@ class Slot:
 Location = Reg | Slot
 
 
-class InsnProperties(Protocol[Instruction]):
+_Read = TypeVar("_Read", contravariant=True)
+
+
+class DefUse(Protocol[_Read]):
     """An instruction reads all its uses before it writes any of its definitions."""
 
-    first_virtual: Reg
-
-    def uses(self, insn: Instruction) -> Sequence[Reg]:
+    def uses(self, insn: _Read) -> Sequence[Reg]:
         """The registers read, fixed ones included."""
 
-    def defs(self, insn: Instruction) -> Sequence[Reg]:
+    def defs(self, insn: _Read) -> Sequence[Reg]:
         """The registers written or clobbered."""
+
+
+class InsnProperties(DefUse[Instruction], Protocol[Instruction]):
+    first_virtual: Reg
 
     def as_move(self, insn: Instruction) -> tuple[Reg, Reg] | None:
         """The destination and source, if the instruction only copies a register."""
+
+    def as_transfer(self, insn: Instruction) -> tuple[Location, Location] | None:
+        """The destination and source, if the instruction is a spill or a reload."""
+
+    def is_jump(self, insn: Instruction) -> bool:
+        """Whether it does nothing but go to its block's one successor."""
 
     def is_call(self, insn: Instruction) -> bool:
         """Whether the collector may run during the instruction."""
 
     def rename(self, insn: Instruction, assignment: Sequence[Location]) -> None:
         """Replace each register r by `assignment[r]`, which for this instruction is a register."""
+
+    def change_slot(self, insn: Instruction, slots: Mapping[Slot, Slot]) -> None:
+        """Make a spill or a reload use another slot."""
+
+    def replicate(self, insn: Instruction) -> Instruction: ...
+
+    def remake(self, constant: Instruction, destination: Reg) -> Instruction:
+        """An instruction that loads the same constant into another register."""
 
     def move(self, destination: Location, source: Location, kind: RegClass) -> Instruction:
         """A copy, spill or reload that changes nothing else, not even the flags."""

@@ -88,12 +88,15 @@ class FunctionBuilder(Callee):
     def __init__(self, name: str, params: dict[str, Type], results: Sequence[Type]):
         super().__init__(name, list(params.values()), results)
         self.params = tuple(Var(param, type) for param, type in params.items())
+        #: Set this to make the function's code small rather than fast.
+        self.for_size = False
         self._names = set(params)
         self._slots: list[StackSlot] = []
         self._open: list[Stmt] = []
 
     def build(self) -> Function:
-        return Function(self.name, self.params, self.results, tuple(self._open), tuple(self._slots))
+        parts = self.params, self.results, tuple(self._open), tuple(self._slots)
+        return Function(self.name, *parts, for_size=self.for_size)
 
     def var(self, name: str, type: Type, value: Operand | None = None) -> Var:
         if name in self._names:

@@ -58,6 +58,8 @@ class Function(NamedTuple):
     body: Body
     slots: tuple[StackSlot, ...] = ()
     at: Position = NOWHERE
+    #: Whether to make its code small rather than fast.
+    for_size: bool = False
 
     @property
     def signature(self) -> Signature:

@@ -155,7 +155,12 @@ def _read_data(tokens: Tokens, name: str, at: Position) -> Data:
 
 def _read_header(tokens: Tokens, name: str, at: Position) -> Function:
     params = tokens.parenthesized(lambda: read_declaration(tokens))
-    return Function(name, tuple(params), _read_results(tokens), (), at=at)
+    header = Function(name, tuple(params), _read_results(tokens), (), at=at)
+    if not tokens.accept("for"):
+        return header
+    if tokens.peek() not in ("size", "speed"):
+        raise tokens.expected("'size' or 'speed'")
+    return header._replace(for_size=tokens.take() == "size")
 
 
 def _read_results(tokens: Tokens) -> tuple[Type, ...]:

@@ -131,7 +131,7 @@ class _FunctionPrinter:
         header = f"func {quote_name(function.name)}({_declarations(function.params)}){results} "
         preamble = [f"stack {slot.name}: {slot.size}" for slot in function.slots]
         preamble += [f"var {_declarations([local])}" for local in self._undeclared()]
-        self._out.append(header)
+        self._write(header + "for size " * function.for_size)
         self._block(function.body, preamble, may_inline=False)
         return "".join(self._out)
 

@@ -34,6 +34,9 @@ class Survey:
         self.tail_signatures: set[Signature] = set()
         #: For each function, the variables that it kills.
         self.killed: dict[str, set[str]] = {}
+        #: The size of everything that may be read through its symbol.
+        self.sizes = {name: data.size for name, data in module.objects().items()}
+        self.sizes |= {name: constant.type.size for name, constant in module.constants.items()}
         self.allocates = self.raises = self.initializes = False
 
         self._module = module

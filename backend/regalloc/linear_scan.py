@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Generic
 
 from backend.cfg.graph import Instruction
-from backend.cfg.properties import Reg
+from backend.cfg.properties import Reg, Slot
 from backend.regalloc.intervals import NEVER, Interval, Lifetimes, build_intervals
 from backend.regalloc.liveness import compute_liveness
 from backend.regalloc.problem import Problem
@@ -79,6 +79,7 @@ class _Scan(Generic[Instruction]):
         first_virtual = problem.properties.first_virtual
         #: The machine register that each register was given most recently.
         self._latest: dict[Reg, Reg] = {reg: reg for reg in self._timelines}
+        self._slots: dict[Reg, Slot] = {}
         self._parts = [interval for reg, interval in intervals.items() if reg >= first_virtual]
         self._waiting = [(part.bounds[0], part.reg, part) for part in self._parts]
 
@@ -128,7 +129,10 @@ class _Scan(Generic[Instruction]):
 
     def _spill(self, interval: Interval) -> None:
         """Keep the interval in memory up to the instruction that next needs it."""
-        interval.location = self._problem.spill_slot(interval.reg)
+        reg = interval.reg
+        if reg not in self._slots:
+            self._slots[reg] = self._problem.new_slot(self._problem.classes[reg], reg)
+        interval.location = self._slots[reg]
         need = interval.next_need(interval.bounds[0])
         if need < interval.bounds[-1]:
             self._postpone(interval.split(need & ~1))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from backend.cfg.graph import Graph, Instruction
-from backend.cfg.properties import InsnProperties, Reg
+from backend.cfg.properties import DefUse, Reg
 
 
 class Liveness(NamedTuple):
@@ -13,9 +13,7 @@ class Liveness(NamedTuple):
     live_out: list[set[Reg]]
 
 
-def compute_liveness(
-    graph: Graph[Instruction], properties: InsnProperties[Instruction]
-) -> Liveness:
+def compute_liveness(graph: Graph[Instruction], properties: DefUse[Instruction]) -> Liveness:
     """Only newly found registers travel backwards, so deep loop nests cost no extra sweeps."""
     live_in: list[set[Reg]] = [set() for _ in range(graph.id_limit)]
     live_out: list[set[Reg]] = [set() for _ in range(graph.id_limit)]

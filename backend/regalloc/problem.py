@@ -22,16 +22,15 @@ class Problem(Generic[Instruction]):
     classes: list[RegClass]
     #: For each class, the registers that may be handed out, best first.
     usable: Mapping[RegClass, Sequence[Reg]]
-    #: The spill slots that the allocator made.
+    #: The registers whose only definition loads a constant, without changing the flags.
+    constants: Mapping[Reg, Instruction]
+    #: The spill slots that the allocator made, and the recipes of those that hold a constant.
     slots: list[Slot] = field(default_factory=list)
-    #: The one slot of each register that is ever spilled.
-    slot_of: dict[Reg, Slot] = field(default_factory=dict)
+    constant_slots: dict[Slot, Instruction] = field(default_factory=dict)
 
-    def new_slot(self, size: int) -> Slot:
-        self.slots.append(Slot(f"spill{len(self.slots)}", size))
-        return self.slots[-1]
-
-    def spill_slot(self, reg: Reg) -> Slot:
-        if reg not in self.slot_of:
-            self.slot_of[reg] = self.new_slot(self.classes[reg].size)
-        return self.slot_of[reg]
+    def new_slot(self, kind: RegClass, only_for: Reg | None = None) -> Slot:
+        slot = Slot(f"spill{len(self.slots)}", kind.size, kind)
+        self.slots.append(slot)
+        if only_for is not None and only_for in self.constants:
+            self.constant_slots[slot] = self.constants[only_for]
+        return slot

@@ -97,7 +97,7 @@ class _Resolver(Generic[Instruction]):
         def swap_slot(source: Location) -> Location:
             kind = kinds[source]
             if kind not in self._swap_slots:
-                self._swap_slots[kind] = problem.new_slot(kind.size)
+                self._swap_slots[kind] = problem.new_slot(kind)
             kinds[self._swap_slots[kind]] = kind
             return self._swap_slots[kind]
 

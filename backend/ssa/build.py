@@ -78,8 +78,11 @@ class _Builder(ExpressionBuilder):
         self._emit(ssa.CHECKBOUND, node.at.line, self._operands(node))
 
     def _if(self, node: tree.If) -> None:
-        self._emit(ssa.BRANCH, node.at.line, self._operands(node), node.chance)
+        self._emit(ssa.BRANCH, node.at.line, self._operands(node))
+        fork = self._block
         self._arms(node.blocks, [EdgeKind.TAKEN, EdgeKind.NOT_TAKEN])
+        if node.chance is not None:
+            fork.succs[0].chance, fork.succs[1].chance = node.chance, 1 - node.chance
 
     def _switch(self, node: tree.Switch) -> None:
         self._emit(ssa.SWITCH, node.at.line, self._operands(node), node.cases)
@@ -137,6 +140,7 @@ class _Builder(ExpressionBuilder):
             self._deliver(exception)
         else:
             self._emit(ssa.RAISE, node.at.line, [exception], node.is_traced)
+            self._block.is_cold = True
             self._block = self._graph.new_block()
 
     def _tail_call(self, node: tree.TailCall) -> None:
@@ -162,6 +166,7 @@ class _Builder(ExpressionBuilder):
 
     def _trap(self, node: tree.Trap) -> None:
         self._emit(ssa.TRAP, node.at.line, detail=node.kind)
+        self._block.is_cold = True
         self._block = self._graph.new_block()
 
     _STATEMENTS: ClassVar[dict[type[Node], Callable[["_Builder", Any], None]]] = {

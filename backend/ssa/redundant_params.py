@@ -5,7 +5,7 @@ from collections import defaultdict
 from backend.ssa.values import PARAM, SsaBlock, SsaFunction, Value, final_value
 
 
-def remove_redundant_params(function: SsaFunction) -> None:
+def remove_redundant_params(function: SsaFunction) -> bool:
     """Requires that every block be reachable. Afterwards each parameter merges two values."""
     blocks = [block for block in function.graph.blocks[1:] if block.params]
     incoming: dict[Value, list[Value]] = {}
@@ -33,6 +33,7 @@ def remove_redundant_params(function: SsaFunction) -> None:
     for block in blocks:
         keep_params(block, [param not in replacements for param in block.params])
     function.substitute(replacements)
+    return bool(replacements)
 
 
 def _only_value(param: Value, args: list[Value], replacements: dict[Value, Value]) -> Value | None:

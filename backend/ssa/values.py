@@ -6,10 +6,10 @@ where they are needed.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from backend.cfg.graph import Block, Graph
+from backend.cfg.graph import Block, Edge, EdgeKind, Graph
 from backend.ir.literals import format_literal
 from backend.ir.module import Function, StackSlot
 from backend.ir.operators import Op
@@ -42,6 +42,7 @@ STORE = Opcode("store")  # a pointer, or a ref and an offset, then the value; an
 CALL = Opcode("call")  # the pointer if the call is indirect, then arguments; a CallSite
 RESULT = Opcode("result", has_effect=False)  # the call; which of its results, or CAUGHT
 DISTANCE = Opcode("distance", has_effect=False)  # two pointers, the second taken from the first
+HOLD = Opcode("hold", has_effect=False)  # a constant or an address, made once and kept
 CHECKBOUND = Opcode("checkbound")  # index, limit
 KEEP = Opcode("keep")  # values that must be alive here
 NOTE = Opcode("note")  # -; text for the listing
@@ -52,7 +53,7 @@ CAUGHT = -1
 # Each block ends with one of these, or with a call that has an exception edge. A call's results
 # follow it directly: in its block, or at the start of a successor that has no other predecessor.
 JUMP = Opcode("jump")
-BRANCH = Opcode("branch")  # condition; the chance that it holds, or None
+BRANCH = Opcode("branch")  # condition
 SWITCH = Opcode("switch")  # index; the case values of each successor but the last, the default
 RETURN = Opcode("return")  # results
 TAIL_CALL = Opcode("tailcall")  # as for a call
@@ -128,6 +129,10 @@ READ_ONLY = Access("read-only")
 class SsaFunction:
     def __init__(self, source: Function, survey: Survey):
         self.survey = survey
+        self.for_size = source.for_size
+        #: The functions of the module that have been optimised so far.
+        self.peers: Mapping[str, SsaFunction] = {}
+        self._source = source
         self.name = source.name
         self.signature = source.signature
         self.slots: list[StackSlot] = list(source.slots)
@@ -158,6 +163,42 @@ class SsaFunction:
     def const(self, type: Type, bits: int) -> Value:
         return self.floating(CONST, type, bits)
 
+    @property
+    def size(self) -> int:
+        return sum(len(block.insns) for block in self.graph.blocks)
+
+    def copy_value(self, value: Value, copies: Mapping[Value, Value]) -> Value:
+        args = [copies.get(arg, arg) for arg in value.args]
+        return self.new_value(value.op, value.type, args, value.detail, value.line)
+
+    def copy_blocks(self, other: SsaFunction) -> list[SsaBlock]:
+        """Add a copy of another function's graph to this one's. Its entry comes first."""
+        copies = {value: self.floating(*key) for key, value in other._floating.items()}
+        blocks = {block: self.graph.new_block() for block in other.graph.blocks}
+        for block, twin in blocks.items():
+            for value in *block.params, *block.insns:
+                copies[value] = self.copy_value(value, copies)
+            twin.params = [copies[param] for param in block.params]
+            twin.insns = [copies[insn] for insn in block.insns]
+            twin.is_cold = block.is_cold
+            for edge in block.succs:
+                copy = self.graph.copy_edge(edge, twin, blocks[edge.target])
+                copy.args = [copies[arg] for arg in edge.args]
+        return list(blocks.values())
+
+    def copy(self) -> SsaFunction:
+        twin = SsaFunction(self._source, self.survey)
+        twin.copy_blocks(self)
+        return twin
+
+    def always_take(self, edge: Edge[Value]) -> None:
+        """Make a block end with a jump along one of its edges. The graph then needs sorting."""
+        block = edge.source
+        for other in [each for each in block.succs[::-1] if each is not edge]:
+            self.graph.remove_edge(other)
+        edge.kind, edge.chance = EdgeKind.JUMP, None
+        block.insns[-1] = self.new_value(JUMP, None, [])
+
     def operand_lists(self) -> Iterator[list[Value]]:
         """The arguments of every instruction and every edge."""
         for block in self.graph.blocks:
@@ -177,6 +218,15 @@ class SsaFunction:
 
 
 SsaBlock = Block[Value]
+
+
+def chosen_edge(block: SsaBlock, bits: int) -> Edge[Value]:
+    """The edge that a block's branch or switch takes for this value of its operand."""
+    last = block.insns[-1]
+    if last.op is BRANCH:
+        return block.succs[0 if bits else 1]
+    cases = zip(last.detail, block.succs, strict=False)
+    return next((edge for values, edge in cases if bits in values), block.succs[-1])
 
 
 def final_value(value: Value, replacements: dict[Value, Value]) -> Value:

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from backend.cfg.properties import Slot
-from backend.x86.insn import Field, Insn, Mem
+from backend.x86.insn import Field, Form, Insn, Mem
 
 _REX, _REX_W, _REX_R, _REX_X, _REX_B = 0x40, 0x48, 0x44, 0x42, 0x41
+_VEX_ESCAPES = {b"\x0f\x38": 2, b"\x0f\x3a": 3}
+_VEX_PREFIXES = {b"": 0, b"\x66": 1, b"\xf3": 2, b"\xf2": 3}
 _SCALE_BITS = {1: 0x00, 2: 0x40, 4: 0x80, 8: 0xC0}
 # Values of ModRM.rm, or of a SIB field, that do not mean the register with that number.
 _SIB_FOLLOWS = _NO_INDEX = 4
@@ -33,6 +35,7 @@ def encode(insn: Insn) -> tuple[bytes, Relocation | None]:
     reg_field = form.digit or 0
     address = bytearray()
     trailer = b""
+    extra_register = 0
     symbol, addend, symbol_tail = None, 0, 0
 
     for operand, value in zip(form.operands, insn.operands, strict=True):
@@ -59,15 +62,31 @@ def encode(insn: Insn) -> tuple[bytes, Relocation | None]:
         elif field is _OPCODE:
             opcode = opcode[:-1] + bytes([opcode[-1] | value & 7])
             rex |= _REX_B if value & 8 else 0
+        elif field is Field.BOTH:
+            reg_field = value & 7
+            address.append(0xC0 | value & 7)
+            rex |= _REX_R | _REX_B if value & 8 else 0
+        elif field is Field.VVVV:
+            extra_register = value
 
     if address:
         address[0] |= reg_field << 3
-    code = form.prefix + (bytes([rex]) if rex else b"") + opcode + address + trailer
+    if form.vex:
+        code = _vex(form, rex, extra_register) + address + trailer
+    else:
+        code = form.prefix + (bytes([rex]) if rex else b"") + opcode + address + trailer
     if symbol is None:
         return code, None
     # The CPU counts from the end of the instruction, which lies past any immediate.
     tail = symbol_tail or 4 + len(trailer)
     return code, Relocation(len(code) - tail, symbol, addend - tail)
+
+
+def _vex(form: Form, rex: int, register: int) -> bytes:
+    """Three bytes that stand for the prefix, REX and the opcode's escape; then the opcode."""
+    escape = _VEX_ESCAPES[form.opcode[:-1]]
+    last = (rex & 8) << 4 | (~register & 15) << 3 | _VEX_PREFIXES[form.prefix]
+    return bytes([0xC4, (~rex & 7) << 5 | escape, last, form.opcode[-1]])
 
 
 def _encode_address(address: Mem, out: bytearray) -> int:

@@ -2,22 +2,22 @@
 
     incoming arguments | return address | saved registers | slots | outgoing arguments
 
-rsp is constant between prologue and epilogue, and a multiple of 16 if the function calls.
+rsp is constant between prologue and epilogue, and a multiple of 16 if the function calls. Slots
+are addressed from it, so a frame pointer is there only for profilers and debuggers to follow.
 """
 
-from backend.cfg.properties import Reg
 from backend.x86 import forms as f
 from backend.x86.abi import round_up
 from backend.x86.function import MachineFunction
 from backend.x86.insn import Flow, Insn
 from backend.x86.properties import PROPERTIES
-from backend.x86.registers import CALLEE_SAVED, RSP
+from backend.x86.registers import CALLEE_SAVED, RBP, RSP
 
 
-def build_frame(function: MachineFunction) -> None:
+def build_frame(function: MachineFunction, *, frame_pointer: bool) -> None:
     """Give every slot its offset, and add the prologue and epilogues. Requires allocation."""
     blocks = function.graph.blocks
-    written: set[Reg] = set()
+    written = {RBP} if frame_pointer else set()
     makes_calls = False
     for block in blocks:
         for insn in block.insns:
@@ -38,7 +38,10 @@ def build_frame(function: MachineFunction) -> None:
     def adjust(direction: f.Alu) -> list[Insn]:
         return [Insn(direction.with_immediate(64, size), [RSP, size])] if size else []
 
-    blocks[0].insns[:0] = [*(Insn(f.PUSH, [reg]) for reg in saved), *adjust(f.SUB)]
+    prologue = [*(Insn(f.PUSH, [reg]) for reg in saved), *adjust(f.SUB)]
+    if frame_pointer:
+        prologue.insert(1, Insn(f.MOV_RR[64], [RBP, RSP]))
+    blocks[0].insns[:0] = prologue
     for block in blocks:
         if block.insns[-1].form.flow is Flow.EXIT:
             block.insns[-1:-1] = [*adjust(f.ADD), *(Insn(f.POP, [reg]) for reg in saved[::-1])]

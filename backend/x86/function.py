@@ -33,3 +33,7 @@ class MachineFunction:
         self.incoming = Slot("incoming", 0)
         #: The callee-saved registers that the prologue pushes.
         self.saved: list[Reg] = []
+        #: The registers whose only definition loads a constant.
+        self.constants: dict[Reg, Insn] = {}
+        #: The constants that instructions read from memory, by symbol.
+        self.pool: dict[str, bytes] = {}

@@ -12,10 +12,12 @@ from backend.cfg.properties import Reg, Slot
 class Label:
     """A place in a function's code."""
 
-    __slots__ = ("name", "offset")
+    __slots__ = ("name", "offset", "alignment", "is_cold")
 
-    def __init__(self, name: str = ""):
+    def __init__(self, name: str = "", alignment: int = 1):
         self.name = name
+        self.alignment = alignment
+        self.is_cold = False
         #: From the start of the module's code, once it is assembled.
         self.offset = 0
 
@@ -44,6 +46,8 @@ class Field(IntEnum):
     IMPLIED = 4  # a register that the opcode fixes, such as cl
     IMM = 5
     TARGET = 6  # a Label or a symbol, relative to the next instruction
+    VVVV = 7  # the extra register of a VEX prefix
+    BOTH = 8  # one register as both ModRM.reg and ModRM.rm
 
 
 class Operand(NamedTuple):
@@ -65,12 +69,21 @@ class Flow(IntEnum):
     EXIT = 5  # a return or a tail call, which the epilogue must precede
 
 
+class Flags(IntEnum):
+    """What an instruction does with the flags."""
+
+    NONE = 0
+    READS = 1
+    CLOBBERS = 2  # nothing may be assumed of them afterwards but what the instruction is for
+    RESULT = 3  # clobbers them, and leaves zero and sign as a test of its result would
+
+
 class Form:
     """One encoding of one instruction. Def/use, encoder and listing all read this row."""
 
     __slots__ = (
         "name", "mnemonic", "width", "operands", "prefix", "wide", "opcode", "digit",
-        "fixed_reads", "fixed_writes", "flow",
+        "fixed_reads", "fixed_writes", "flow", "flags", "vex", "cpu",
         "read_at", "written_at", "registers_at", "memory_at", "is_move",
     )  # fmt: skip
 
@@ -84,8 +97,10 @@ class Form:
         prefix: bytes = b"",
         wide: bool = False,
         digit: int | None = None,
-        fixed_reads: tuple[Reg, ...] = (),
-        fixed_writes: tuple[Reg, ...] = (),
+        vex: bool = False,
+        fixed: tuple[tuple[Reg, ...], tuple[Reg, ...]] = ((), ()),
+        flags: Flags = Flags.NONE,
+        cpu: str = "baseline",
         flow: Flow = Flow.NEXT,
     ):
         self.mnemonic = mnemonic
@@ -96,8 +111,10 @@ class Form:
         self.wide = wide  # REX.W
         self.opcode = opcode
         self.digit = digit  # the opcode's extension in ModRM.reg
-        self.fixed_reads = fixed_reads
-        self.fixed_writes = fixed_writes
+        self.vex = vex
+        self.fixed_reads, self.fixed_writes = fixed  # registers that no operand names
+        self.flags = flags
+        self.cpu = cpu
         self.flow = flow
         self.is_move = False
 
@@ -112,7 +129,7 @@ class Form:
         return self.name
 
 
-_REGISTER_FIELDS = (Field.REG, Field.RM, Field.OPCODE, Field.IMPLIED)
+_REGISTER_FIELDS = (Field.REG, Field.RM, Field.OPCODE, Field.IMPLIED, Field.VVVV, Field.BOTH)
 _KINDS = {Field.MEM: "m", Field.IMM: "imm", Field.TARGET: "rel", Field.IMPLIED: "fixed"}
 
 
@@ -155,5 +172,6 @@ class Insn:
         #: The argument registers of a call, or the result registers of a return.
         self.also_reads: Sequence[Reg] = ()
         self.line = line
-        #: A `CallPoint` for a call, a `JumpTable` for a jump through one, or the text of a note.
+        #: A `CallPoint` for a call, a `JumpTable` for a jump through one, the SSA edges that a
+        #: branch was selected from, or the text of a note.
         self.detail: Any = None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from backend.cfg.graph import Block
 from backend.runtime import layout
 from backend.x86 import forms as f
 from backend.x86.function import MachineFunction
@@ -12,9 +11,7 @@ from backend.x86.insn import CallPoint, Flow, Insn, Label
 def linearize(function: MachineFunction) -> list[Insn | Label]:
     """Control falls through where it can, and the calls of the trap routine come last."""
     blocks = function.graph.blocks
-    destination = _skip_empty_blocks(blocks)
-    blocks = [block for block in blocks if destination[block] is block]
-    labels = {block: Label(f".{block}") for block in blocks}
+    labels = {block: Label(f".{block}", block.alignment) for block in blocks}
 
     items: list[Insn | Label] = []
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
@@ -22,7 +19,7 @@ def linearize(function: MachineFunction) -> list[Insn | Label]:
             items.append(labels[block])
         if block.succs:
             items += block.insns[:-1]
-            targets = [labels[destination[edge.target]] for edge in block.succs]
+            targets = [labels[edge.target] for edge in block.succs]
             items += _leave(block.insns[-1], targets, labels[following] if following else None)
         else:
             items += block.insns
@@ -51,17 +48,3 @@ def _leave(last: Insn, targets: list[Label], following: Label | None) -> Iterato
         yield Insn(f.JCC[cond], [taken], last.line)
     if onward is not following:
         yield Insn(f.JMP, [onward], last.line)
-
-
-def _skip_empty_blocks(blocks: list[Block[Insn]]) -> dict[Block[Insn], Block[Insn]]:
-    """Where control really arrives when it is sent to each block."""
-    destination: dict[Block[Insn], Block[Insn]] = {blocks[0]: blocks[0]}
-    for block in blocks:
-        passed = {}
-        while block not in destination and block not in passed:
-            passed[block] = True
-            if block.succs and block.insns[0].form is f.JMP:
-                block = block.succs[0].target
-        for each in passed:
-            destination[each] = destination.get(block, block)
-    return destination

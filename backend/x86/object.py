@@ -30,14 +30,19 @@ class CodeObject:
         self.profiles = False
         #: What each range of bytes was meant to be.
         self.listing: list[Listed] = []
+        #: Each function's part of the listing.
+        self.extents: dict[str, slice] = {}
         #: The objects that were appended to this one, by offset. Each has its own listing.
         self.parts: dict[int, CodeObject] = {}
+
+    def listed(self, function: str) -> list[Listed]:
+        return self.listing[self.extents[function]]
 
     def align(self, alignment: int) -> None:
         self.code += _BREAKPOINT * (-len(self.code) % alignment)
 
     def append(self, part: "CodeObject") -> None:
-        self.align(16)
+        self.align(32)
         start = len(self.code)
         self.parts[start] = part
         self.code += part.code

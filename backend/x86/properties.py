@@ -1,6 +1,6 @@
 """`InsnProperties` for x86-64, read off the forms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from backend.cfg.properties import Location, Reg, RegClass, Slot
@@ -54,6 +54,16 @@ class X86Properties:
             return insn.operands[0], insn.operands[1]
         return None
 
+    def as_transfer(self, insn: Insn) -> tuple[Location, Location] | None:
+        at = insn.form.memory_at
+        slot = None if at is None else insn.operands[at].anchor
+        if not isinstance(slot, Slot) or slot.holds is None:
+            return None
+        return (slot, insn.operands[1]) if at == 0 else (insn.operands[0], slot)
+
+    def is_jump(self, insn: Insn) -> bool:
+        return insn.form is f.JMP and not insn.operands
+
     def is_call(self, insn: Insn) -> bool:
         return insn.form.flow is Flow.CALL
 
@@ -66,6 +76,18 @@ class X86Properties:
             base = None if base is None else assignment[base]
             index = None if index is None else assignment[index]
             operands[form.memory_at] = Mem(base, displacement, anchor, index, scale)
+
+    def change_slot(self, insn: Insn, slots: Mapping[Slot, Slot]) -> None:
+        at = insn.form.memory_at or 0
+        insn.operands[at] = slot_address(slots[insn.operands[at].anchor])
+
+    def replicate(self, insn: Insn) -> Insn:
+        twin = Insn(insn.form, list(insn.operands), insn.line)
+        twin.also_reads, twin.detail = insn.also_reads, insn.detail
+        return twin
+
+    def remake(self, constant: Insn, destination: Reg) -> Insn:
+        return Insn(constant.form, [destination, *constant.operands[1:]], constant.line)
 
     def move(self, destination: Location, source: Location, kind: RegClass) -> Insn:
         if isinstance(destination, Slot):

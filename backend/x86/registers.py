@@ -16,21 +16,24 @@ SCALAR = RegClass(SSE_BANK, 8)
 VECTOR = RegClass(SSE_BANK, 16)
 FIXED_CLASSES = [WORD] * 16 + [SCALAR] * 16
 
-CALLEE_SAVED = (RBX, RBP, R12, R13, R14, R15)
+#: In the order in which a prologue pushes them, which a frame pointer needs to begin with rbp.
+CALLEE_SAVED = (RBP, RBX, R12, R13, R14, R15)
 CALLER_SAVED = (RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, *XMM)
 
-# The best come first. No instruction that needs a free register fixes one of the first three, so
+# The caller-saved general registers, best first.
+# No instruction that needs a free register fixes one of the first three, so
 # those are enough to compile every program.
-_GENERAL_ORDER = (RSI, RDI, R8, RAX, RCX, RDX, R9, R10, R11, *CALLEE_SAVED)
+_GENERAL_ORDER = (RSI, RDI, R8, RAX, RCX, RDX, R9, R10, R11)
 
 
 @cache
-def usable_registers(limit: int) -> dict[RegClass, tuple[Reg, ...]]:
+def usable_registers(limit: int, *, frame_pointer: bool) -> dict[RegClass, tuple[Reg, ...]]:
     """For each class, the registers to allocate, at most `limit` of them."""
-    general = _GENERAL_ORDER[:limit]
-    if limit <= _GENERAL_ORDER.index(CALLEE_SAVED[0]):
+    preserved = CALLEE_SAVED[frame_pointer:]
+    general = (*_GENERAL_ORDER, *preserved)[:limit]
+    if limit <= len(_GENERAL_ORDER):
         # Keep one that survives calls, so that a short list still exercises both kinds.
-        general = (*general[:-1], CALLEE_SAVED[limit % len(CALLEE_SAVED)])
+        general = (*general[:-1], preserved[limit % len(preserved)])
     # During a call, a reference must be in its slot, where the collector finds it.
     for_roots = tuple(reg for reg in general if reg not in CALLEE_SAVED)
     # The last never holds an argument, so it is free while a call's arguments are being made.

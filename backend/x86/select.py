@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from backend.cfg.graph import Block, EdgeKind
+from backend.cfg.graph import Block, EdgeKind, Graph
+from backend.settings import Settings
 from backend.ssa.values import SsaFunction
 from backend.x86 import forms as f
 from backend.x86 import rules  # noqa: F401  (importing the rules registers them)
@@ -11,19 +12,19 @@ from backend.x86.insn import Flow, Insn, Label
 from backend.x86.selector import Selector, rule
 
 
-def select(source: SsaFunction) -> MachineFunction:
+def select(source: SsaFunction, settings: Settings) -> MachineFunction:
     """Requires the blocks in reverse postorder, so that backwards every use precedes its value."""
-    s = Selector(source)
+    s = Selector(source, settings)
     pieces: list[list[Insn | Label]] = []
     for block in reversed(source.graph.blocks):
         s.block = block
-        s.in_block = set(block.insns)
         for value in reversed(block.insns):
             if value in s.regs or value.has_effect:
                 s.code = []
-                s.line = value.line
+                s.value = value
                 rule.apply(s, value)
                 pieces.append(s.code)
+        s.labels[block].is_cold = block.is_cold
         pieces.append([s.labels[block]])
     _cut_into_blocks(s.function, [item for piece in [*pieces[::-1], s.cold] for item in piece])
     return s.function
@@ -42,6 +43,7 @@ def _cut_into_blocks(function: MachineFunction, code: list[Insn | Label]) -> Non
                 current.insns.append(Insn(f.JMP, []))
                 graph.connect(current, blocks[item])
             current = blocks[item]
+            current.is_cold = item.is_cold
             order.append(current)
             continue
         assert current is not None, "code after a jump needs a label"
@@ -50,8 +52,7 @@ def _cut_into_blocks(function: MachineFunction, code: list[Insn | Label]) -> Non
         if flow is Flow.NEXT:
             continue
         if flow is Flow.BRANCH and item.operands[0] not in side_exits:
-            graph.connect(current, blocks[item.operands.pop()], EdgeKind.TAKEN)
-            current = graph.connect(current, graph.new_block(), EdgeKind.NOT_TAKEN).target
+            current = _branch(graph, current, blocks[item.operands.pop()], item)
             order.append(current)
         elif flow is Flow.CALL and item.detail.handler is not None:
             order.append(graph.connect(current, graph.new_block()).target)
@@ -66,3 +67,16 @@ def _cut_into_blocks(function: MachineFunction, code: list[Insn | Label]) -> Non
                 graph.connect(current, blocks[item.operands.pop()])
             current = None
     graph.blocks = order
+
+
+def _branch(graph: Graph[Insn], block: Block[Insn], target: Block[Insn], jump: Insn) -> Block[Insn]:
+    """Returns the block in which the code goes on."""
+    edges = [
+        graph.connect(block, target, EdgeKind.TAKEN),
+        graph.connect(block, graph.new_block(), EdgeKind.NOT_TAKEN),
+    ]
+    # The branch of a source program passes on what is known of its two edges.
+    for edge, original in zip(edges, jump.detail or (), strict=False):
+        edge.kind, edge.chance = original.kind, original.chance
+    jump.detail = None
+    return edges[1].target

@@ -14,18 +14,22 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from backend.cfg.loops import Loops
 from backend.cfg.properties import Reg, RegClass, Slot
-from backend.ir.module import StackSlot
+from backend.ir.module import RUNTIME_PREFIX, StackSlot
 from backend.ir.operators import OPS, Op
-from backend.ir.types import F64, I64, V256, Type
+from backend.ir.types import I64, V128, V256, Type
+from backend.settings import Settings
 from backend.ssa import values as ssa
 from backend.ssa.values import Opcode, SsaBlock, SsaFunction, Value
 from backend.x86 import forms as f
 from backend.x86.forms import Cond
 from backend.x86.function import MachineFunction, TrapSite
 from backend.x86.insn import CallPoint, Form, Insn, Label, Mem
-from backend.x86.properties import PROPERTIES, slot_address
-from backend.x86.registers import SCALAR, WORD, class_of
+from backend.x86.properties import LOADS, PROPERTIES, slot_address
+from backend.x86.registers import SSE_BANK, WORD, class_of
+
+_WRITERS = (ssa.STORE, ssa.CALL, ssa.CLEAR)
 
 Emit = Callable[["Selector", Value], Any]
 Guard = Callable[["Selector", Value], bool]
@@ -92,7 +96,8 @@ def immediate(value: Value) -> int | None:
 
 
 class Selector:
-    def __init__(self, source: SsaFunction):
+    def __init__(self, source: SsaFunction, settings: Settings):
+        self.settings = settings
         self.source = source
         self.function = MachineFunction(source.name)
         self.slots: dict[StackSlot, Slot] = {
@@ -110,13 +115,20 @@ class Selector:
         self.code: list[Insn | Label] = []
         #: Code that seldom runs, and goes after all the rest.
         self.cold: list[Insn | Label] = []
-        self.line = 0
+        self.value = self.block.insns[0]
 
         self._use_counts = [0] * source.id_limit
         for args in source.operand_lists():
             for arg in args:
                 self._use_counts[arg.id] += 1
-        self.in_block: set[Value] = set()
+        #: For each instruction, its block, and how many writes to memory come before it there.
+        self._homes: dict[Value, tuple[SsaBlock, int]] = {}
+        for block in source.graph.blocks:
+            home = block, 0
+            for insn in block.insns:
+                self._homes[insn] = home
+                if insn.op in _WRITERS:
+                    home = block, home[1] + 1
 
     def new_slot(self, name: str, size: int) -> Slot:
         self.function.slots.append(Slot(name, size))
@@ -131,13 +143,30 @@ class Selector:
         return len(self.function.classes) - 1
 
     def emit(self, form: Form, *operands: Any) -> Insn:
-        insn = Insn(form, list(operands), self.line)
+        insn = Insn(form, list(operands), self.value.line)
         self.code.append(insn)
         return insn
 
     def can_fold(self, value: Value) -> bool:
         """Whether computing a pure value at its use, and not before, costs nothing."""
-        return self._use_counts[value.id] == 1 and value in self.in_block
+        home = self._homes.get(value)
+        return home is not None and home[0] is self.block and self._use_counts[value.id] == 1
+
+    def is_near(self, value: Value) -> bool:
+        """Whether computing a value again at its use would not bring it into a loop."""
+        home = self._homes[value][0]
+        if home is self.block:
+            return True
+        loops = self.source.graph.table(Loops)
+        return loops.around(home) is loops.around(self.block)
+
+    def is_last_use(self, value: Value) -> bool:
+        """A guess at whether the value's register can be overwritten without a copy."""
+        is_local = value.op is ssa.PARAM or (not value.is_floating and self.is_near(value))
+        return is_local and self._use_counts[value.id] == 1
+
+    def sees_same_memory(self, load: Value) -> bool:
+        return self._homes[load] is self._homes[self.value]
 
     # Values in registers
 
@@ -153,7 +182,7 @@ class Selector:
             if value.type is V256:
                 self.temp(kind)
             if value.is_floating:
-                self._materialize(reg, value)
+                self.hold(reg, value)
             else:
                 self.regs[value] = reg
         return reg
@@ -176,24 +205,38 @@ class Selector:
             self.copy(destination + 1, self.reg(value) + 1)
         return self.copy(destination, self.reg(value))
 
+    def hold(self, destination: Reg, constant: Value) -> None:
+        """Make a constant in a register that nothing else writes, so it need not be spilled."""
+        self._materialize(destination, constant)
+        if constant.type is not V256:
+            last = self.code[-1]
+            assert isinstance(last, Insn)
+            self.function.constants[destination] = PROPERTIES.replicate(last)
+
     def _materialize(self, destination: Reg, value: Value) -> None:
         if value.op is ssa.SYMBOL:
-            self.emit(f.LEA, destination, Mem(None, 0, value.detail))
+            self.emit(f.LEA[64], destination, Mem(None, 0, value.detail))
         elif value.op is ssa.SLOT:
-            self.emit(f.LEA, destination, slot_address(self.slots[value.detail]))
-        elif value.result_type.is_float:
-            self.float_bits(value.result_type, value.detail, destination)
-        elif value.result_type.is_vector:
-            self._vector(destination, value.result_type.bits, value.detail)
-        else:
+            self.emit(f.LEA[64], destination, slot_address(self.slots[value.detail]))
+        elif self.function.classes[destination].bank != SSE_BANK:
             self.integer(value.detail, destination)
+        elif value.type is V256:
+            self._load_bits(destination, value.detail & V128.mask, 16)
+            self._load_bits(destination + 1, value.detail >> 128, 16)
+        else:
+            self._load_bits(destination, value.detail, value.result_type.size)
 
-    def _vector(self, destination: Reg, width: int, bits: int) -> None:
-        self.float_bits(F64, bits & I64.mask, destination)
-        if upper := bits >> 64 & I64.mask:
-            self.emit(f.MOVLHPS, destination, self.float_bits(F64, upper))
-        if width > 128:
-            self._vector(destination + 1, 128, bits >> 128)
+    def _load_bits(self, destination: Reg, bits: int, size: int) -> None:
+        if bits:
+            self.emit(LOADS[SSE_BANK, size], destination, self.pooled(bits, size))
+        else:
+            self.emit(f.ZERO_X, destination)
+
+    def pooled(self, bits: int, size: int) -> Mem:
+        """A constant in memory, aligned to its size."""
+        symbol = f"{RUNTIME_PREFIX}const{size}_{bits:x}"
+        self.function.pool[symbol] = bits.to_bytes(size, "little")
+        return Mem(None, 0, symbol)
 
     def integer(self, number: int, destination: Reg | None = None) -> Reg:
         """Load all 64 bits of a number. The flags are kept."""
@@ -205,12 +248,6 @@ class Selector:
             self.emit(f.MOV_RI[64], reg, I64.signed(bits))
         else:
             self.emit(f.MOVABS, reg, I64.signed(bits))
-        return reg
-
-    def float_bits(self, type: Type, bits: int, destination: Reg | None = None) -> Reg:
-        """Load a float. The flags are kept."""
-        reg = self.temp(SCALAR) if destination is None else destination
-        self.emit(f.MOVD_XR[type.bits], reg, self.integer(bits))
         return reg
 
     def extend(self, destination: Reg, value: Value, width: int, *, signed: bool) -> Reg:
@@ -230,27 +267,20 @@ class Selector:
     def alu_immediate(self, operation: f.Alu, width: int, reg: Reg, number: int) -> None:
         self.emit(operation.with_immediate(width, number), reg, number)
 
-    def alu(self, operation: f.Alu, width: int, reg: Reg, operand: Value) -> None:
-        """`reg = reg OP operand`, with the operand as an immediate if it can be one."""
-        number = immediate(operand)
-        if number is None:
-            self.emit(operation.rr[width], reg, self.reg(operand))
-        else:
-            self.alu_immediate(operation, width, reg, number)
-
     # Flags and control
 
     def flags(self, condition: Value) -> Cond:
         """Set the flags from a `cc`, and return the condition under which it is true."""
-        if condition.op in flags_rule.rules and self.can_fold(condition):
+        # A comparison is made again for each use, which is cheaper than keeping its result.
+        if condition.op in flags_rule.rules:
             holds: Cond = flags_rule.apply(self, condition)
             return holds
         reg = self.reg(condition)
         self.emit(f.TEST_RR[8], reg, reg)
         return Cond.NE
 
-    def jump(self, label: Label, when: Cond | None = None) -> None:
-        self.emit(f.JMP if when is None else f.JCC[when], label)
+    def jump(self, label: Label, when: Cond | None = None) -> Insn:
+        return self.emit(f.JMP if when is None else f.JCC[when], label)
 
     def place(self, label: Label) -> None:
         self.code.append(label)
@@ -259,6 +289,7 @@ class Selector:
     def out_of_line(self, label: Label) -> Iterator[None]:
         """What is emitted inside goes to the end of the function, and must end with a jump."""
         inline, self.code = self.code, self.cold
+        label.is_cold = True
         self.place(label)
         yield
         self.code = inline
@@ -269,7 +300,7 @@ class Selector:
 
     def trap(self, kind: str, when: Cond | None = None) -> None:
         traps = self.function.traps
-        site = TrapSite(kind, self.line)
+        site = TrapSite(kind, self.value.line)
         if site not in traps:
             traps[site] = Label(f".{kind}{len(traps)}")
         self.jump(traps[site], when)

@@ -40,7 +40,8 @@ def format_operand(operand: Operand, value: Any) -> str:
         return quote_name(value)
     if operand.field in (Field.IMM, Field.TARGET):
         return format_number(value)
-    return register_name(value, operand.bits)
+    name = register_name(value, operand.bits)
+    return f"{name}, {name}" if operand.field is Field.BOTH else name
 
 
 def format_insn(insn: Insn) -> str:

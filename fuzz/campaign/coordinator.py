@@ -7,15 +7,18 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from fuzz.campaign.plan import Checked, CheckTask, Plan, Reduced, ReduceTask, Tally
+from fuzz.campaign.plan import AuditTask, Checked, CheckTask, Plan, Reduced, ReduceTask, Tally, Task
 from fuzz.campaign.supply import BATCH
 from fuzz.corpus import Corpus
 from fuzz.finding import Finding
 from oracles.child import Child, ChildDied, cpu_seconds
 from oracles.errors import HarnessError
+from oracles.roster import MACHINES
 
 _TICK_SECONDS = 0.25
 _MAX_DEATHS_IN_A_ROW = 3
+# The audit takes as long as dozens of programs, and most bugs are found before this many.
+_AUDIT_AFTER = 8 * BATCH
 
 
 class Limits(NamedTuple):
@@ -59,6 +62,9 @@ class Campaign:
         #: The files that this campaign wrote for findings not yet reduced.
         self._drafts: dict[Finding, Path] = {}
         self._deaths = 0
+        #: What is wrong in the table of instruction forms. None until it has been audited.
+        self.form_problems: list[str] | None = None
+        self._wants_audit = any(name in MACHINES for name in plan.oracles)
 
     @property
     def seconds(self) -> float:
@@ -67,7 +73,7 @@ class Campaign:
     def run(self, jobs: int) -> None:
         """Every finding is on disk from the moment it is reported, whatever ends this."""
         workers = [Child("fuzz.campaign.worker:serve", self.plan) for _ in range(jobs)]
-        busy: dict[Child, CheckTask | ReduceTask] = {}
+        busy: dict[Child, Task] = {}
         try:
             while True:
                 for worker in workers:
@@ -84,12 +90,15 @@ class Campaign:
             for worker in workers:
                 worker.close(interrupt=worker in busy)
 
-    def _next_task(self) -> CheckTask | ReduceTask | None:
+    def _next_task(self) -> Task | None:
         if self._unreduced:
             return ReduceTask(self._unreduced.popleft())
         seconds = self.limits.seconds - self.seconds
         if seconds <= 0 or self._failures >= (self.limits.findings or math.inf):
             return None
+        if self._wants_audit and self._next_number >= _AUDIT_AFTER:
+            self._wants_audit = False
+            return AuditTask()
         if self._leftovers:
             return CheckTask(self._leftovers.popleft(), seconds)
         start = self._next_number
@@ -97,7 +106,7 @@ class Campaign:
         numbers = range(start, self._next_number)
         return CheckTask(numbers, seconds) if numbers else None
 
-    def _collect(self, worker: Child, task: CheckTask | ReduceTask) -> None:
+    def _collect(self, worker: Child, task: Task) -> None:
         try:
             answer = worker.receive()
         except ChildDied as death:
@@ -106,12 +115,16 @@ class Campaign:
                 raise HarnessError(f"workers keep dying: {death}") from None
             if isinstance(task, ReduceTask):
                 self._unreduced.append(task.finding)
+            elif isinstance(task, AuditTask):
+                self._wants_audit = True
             else:
                 self._leftovers.append(task.numbers)
             return
         self._deaths = 0
         if isinstance(task, ReduceTask):
             self._take_reduced(task.finding, answer)
+        elif isinstance(task, AuditTask):
+            self.form_problems = answer.problems
         else:
             self._take_checked(answer)
 
@@ -119,10 +132,11 @@ class Campaign:
         self.tally.add(checked.tally)
         if checked.left:
             self._leftovers.append(checked.left)
-        if checked.findings and self.cpu_seconds_to_finding is None:
+        alarms = sum(finding.kind.is_alarm for finding in checked.findings)
+        self._failures += alarms
+        if alarms and self.cpu_seconds_to_finding is None:
             self.cpu_seconds_to_finding = cpu_seconds() - checked.cpu_after_finding
         for finding in checked.findings:
-            self._failures += 1
             path, is_new = self._corpus.store(finding)
             if is_new:
                 self._drafts[finding] = path

@@ -26,6 +26,13 @@ class ReduceTask(NamedTuple):
     finding: Finding
 
 
+class AuditTask(NamedTuple):
+    """Hold the table of instruction forms against Capstone, and against the CPU if it is asked."""
+
+
+Task = CheckTask | ReduceTask | AuditTask
+
+
 @dataclass
 class Tally:
     programs: int = 0
@@ -49,6 +56,10 @@ class Checked(NamedTuple):
     left: range
     #: The CPU time that the task used after its first finding.
     cpu_after_finding: float
+
+
+class Audited(NamedTuple):
+    problems: list[str]
 
 
 class Reduced(NamedTuple):

@@ -8,15 +8,27 @@ from contextlib import contextmanager
 
 from backend.ir.checker import check_module
 from backend.ir.parser import parse
-from fuzz.campaign.plan import Checked, CheckTask, Plan, Reduced, ReduceTask, Tally
+from fuzz.campaign.plan import (
+    Audited,
+    AuditTask,
+    Checked,
+    CheckTask,
+    Plan,
+    Reduced,
+    ReduceTask,
+    Tally,
+    Task,
+)
 from fuzz.campaign.supply import Supplied, supply
 from fuzz.case import Case
 from fuzz.extensions import load_operators
 from fuzz.finding import Finding
 from fuzz.reduce.reducer import Reducer
 from fuzz.referee import Referee, Trial
+from oracles.checkers.forms import audit_forms
 from oracles.child import cpu_seconds
 from oracles.interp.engine import Budget
+from oracles.roster import NATIVE
 
 # With large programs, a batch is cut short at this many operators.
 _BATCH_OPS = 8000
@@ -25,8 +37,10 @@ _GENERATED_BUDGET = Budget(steps=5_000_000)
 
 
 @contextmanager
-def serve(plan: Plan) -> Iterator[Callable[[CheckTask | ReduceTask], Checked | Reduced]]:
-    def handle(task: CheckTask | ReduceTask) -> Checked | Reduced:
+def serve(plan: Plan) -> Iterator[Callable[[Task], Checked | Reduced | Audited]]:
+    def handle(task: Task) -> Checked | Reduced | Audited:
+        if isinstance(task, AuditTask):
+            return Audited(audit_forms(referee.machines.get(NATIVE), plan.seed))
         if isinstance(task, ReduceTask):
             return reduce(referee, task.finding)
         return check(referee, plan, task)
@@ -69,7 +83,7 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
         tally.checked_by.update(trial.outcomes.keys())
         tally.drivers[driver] += 1
         if trial.failures:
-            findings.append(Finding.of(case, trial.failures[0], origin))
+            findings.append(Finding.of(case, trial.findings[0], origin))
     return Checked(tally, findings, left, 0.0 if found_at is None else cpu_seconds() - found_at)
 
 

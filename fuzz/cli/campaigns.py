@@ -77,10 +77,11 @@ def fuzz(
             status = INTERRUPTED
     report = _report(campaign)
     _summarize(report)
-    finish(MISMATCH if campaign.findings else status, report)
+    finish(MISMATCH if report["findings"] or report["form_problems"] else status, report)
 
 
 def _report(campaign: "Campaign") -> dict[str, Any]:
+    from fuzz.case import Kind
     from oracles.child import cpu_seconds
 
     tally = campaign.tally
@@ -101,7 +102,9 @@ def _report(campaign: "Campaign") -> dict[str, Any]:
         "seconds": campaign.seconds,
         "cpu_seconds": cpu_seconds(),
         "cpu_seconds_to_first_finding": campaign.cpu_seconds_to_finding,
-        "findings": findings,
+        "findings": [each for each in findings if each["kind"] != Kind.EMULATOR.value],
+        "emulator_faults": [each for each in findings if each["kind"] == Kind.EMULATOR.value],
+        "form_problems": campaign.form_problems,
     }
 
 
@@ -114,6 +117,15 @@ def _summarize(report: dict[str, Any]) -> None:
     say(f"  by driver: {drivers or 'none'}; {report['discarded']:,} more discarded")
     say(f"  {report['ops']:,} operators, {executed:.0%} executed; {report['executions']:,} runs")
     say(plural(len(findings), "finding") if findings else "no findings")
+    _list(findings)
+    if report["emulator_faults"]:
+        say(f"{plural(len(report['emulator_faults']), 'fault')} of Unicorn's alone")
+        _list(report["emulator_faults"])
+    for problem in report["form_problems"] or ():
+        say(f"instruction form {problem}")
+
+
+def _list(findings: list[dict[str, Any]]) -> None:
     for finding in findings:
         say(f"  {finding['path']} ({plural(finding['ops'], 'operator')}): {finding['failure']}")
 

@@ -26,7 +26,7 @@ def _deliver(text: str, output: Path | None) -> None:
     if output is None:
         say(text.removesuffix("\n"))
     else:
-        write_atomically(output, text)
+        write_atomically(output, text.encode())
 
 
 @click.command()
@@ -125,19 +125,44 @@ def gen(seed: int, size: int | None, inputs: int) -> None:
 
 @click.command()
 @common.file_argument
-@click.option("--emit", "stage", type=click.Choice(_STAGES), required=True, help="The stage.")
+@click.option("--emit", "stage", type=click.Choice(_STAGES), help="Print this stage.")
+@click.option("--function", metavar="NAME", help="Show only this function.")
+@click.option("--blocks", metavar="LIST", help="With dot: only these blocks, as in b2,b5.")
+@click.option("--loop", metavar="BLOCK", help="With dot: only the loop around this block.")
+@click.option("--annotate", metavar="LIST", help="With ssa, mir: of frequency,preds,lines,live.")
 @common.settings_options
 @_output_option
 @common.json_option
-def compile(file: Path, stage: str, level: str | None, settings: str, output: Path | None) -> None:
-    """Print a stage of compilation."""
-    from backend.dump import DUMPS
-    from fuzz.corpus import load
+def compile(
+    file: Path,
+    stage: str | None,
+    level: str | None,
+    settings: str,
+    output: Path | None,
+    **view: str | None,
+) -> None:
+    """Write an ELF object, by default FILE's name with .o, or print a stage of compilation."""
+    from backend.dump import DUMPS, View
+    from backend.link.elf import elf_object
+    from fuzz.corpus import load, write_atomically
     from oracles.c.translate import standalone_c
 
     entry = load(file)
     chosen = common.chosen_settings(entry.settings, level, settings)
-    text = standalone_c(entry.module) if stage == "c" else DUMPS[stage](entry.module, chosen)
+    output = output or (None if stage else Path(file.with_suffix(".o").name))
+    if output is not None and output.resolve() == file.resolve():
+        raise click.BadParameter("this would overwrite the source", param_hint="-o")
+    try:
+        if stage is None:
+            assert output is not None
+            write_atomically(output, elf_object(entry.module, chosen, name=output.stem))
+            finish(AGREED, {"path": str(output)})
+        if stage == "c":
+            text = standalone_c(entry.module)
+        else:
+            text = DUMPS[stage](entry.module, chosen, View(**view))
+    except IRError as error:
+        raise error.locate(str(file), "") from None
     _deliver(text, output)
     finish(AGREED, {"text": text})
 

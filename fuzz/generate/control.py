@@ -88,7 +88,9 @@ def branch(scope: Scope, budget: int) -> list[Stmt]:
     then = block(scope, share)
     otherwise = block(scope, share) if scope.choices.percent(55) else ()
     scope.spend()
-    chance = scope.choices.pick((None, 0.0, 0.02, 0.9, 1.0)) if scope.profile.promises else None
+    chance = (
+        scope.choices.pick((None, 0.0, 0.05, 0.5, 0.95, 1.0)) if scope.profile.promises else None
+    )
     return [tree.If(condition, then, otherwise, chance=chance)]
 
 

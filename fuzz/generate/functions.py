@@ -72,7 +72,8 @@ def _write(scope: Scope, name: str, params: list[Var], budget: int) -> Callee:
     body.append(final or calls.tail_call(scope, tail_budget) or returning(scope))
 
     slots = tuple(scope.slots)
-    program.functions[name] = Function(name, callee.params, scope.results, tuple(body), slots)
+    parts = callee.params, scope.results, tuple(body), slots
+    program.functions[name] = Function(name, *parts, for_size=choices.percent(10))
     cost = scope.cost * (1 + calls.MAX_RECURSION * is_recursive)
     return callee._replace(cost=cost, may_raise=scope.raises)
 

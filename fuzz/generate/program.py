@@ -2,7 +2,15 @@
 
 from backend.ir.module import Address, Datum, Module, Run
 from backend.ir.types import CC, PTR, Type
-from backend.settings import ALLOCATORS, LEVELS, NURSERIES, REGISTER_LIMITS, Settings
+from backend.settings import (
+    ALLOCATORS,
+    CPUS,
+    LEVELS,
+    NURSERIES,
+    PASS_NAMES,
+    REGISTER_LIMITS,
+    Settings,
+)
 from fuzz.case import Case
 from fuzz.generate import calls, control, functions, memory, statements
 from fuzz.generate.choices import Choices
@@ -99,7 +107,19 @@ def _distinct(
 
 def _settings(program: Program) -> Settings:
     choices = program.choices
-    settings = Settings(choices.pick(LEVELS), choices.pick(ALLOCATORS), profile=choices.percent(10))
+    settings = Settings(
+        level=choices.pick((*LEVELS, LEVELS[-1], LEVELS[-1])),
+        allocator=choices.pick(ALLOCATORS),
+        cpu=choices.pick(CPUS),
+        frame_pointer=choices.percent(20),
+        profile=choices.percent(10),
+    )
+    if settings.level and choices.percent(40):
+        # With passes off, the others meet code that would have been simplified before them.
+        some = choices.subset(PASS_NAMES)
+        settings = settings._replace(
+            without=frozenset(choices.subset(some) if choices.percent(50) else some)
+        )
     if choices.percent(50):
         settings = settings._replace(registers=choices.pick(REGISTER_LIMITS[:6]))
     if program.profile.ref_fields:

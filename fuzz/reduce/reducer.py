@@ -13,7 +13,7 @@ from backend.ir.printer import format_module
 from backend.ir.traverse import assigned_by, is_op, walk
 from backend.ir.types import Type
 from backend.settings import REGISTER_LIMITS, Settings
-from fuzz.case import Case, Failure, Symptom
+from fuzz.case import Case, Failure, Kind, Symptom
 from fuzz.reduce import calls, expressions, interface, statements
 from fuzz.reduce.rename import renamed
 from fuzz.reduce.view import Edit, View, without_unused
@@ -181,7 +181,9 @@ class Reducer:
         if self._symptom.witness == GCC:
             self._referee.check_c([trial])
         else:
-            self._referee.check_backend(trial, case.settings, only=self._symptom.witness)
+            # It takes both machines to show that the emulator is at fault.
+            only = None if self._symptom.kind is Kind.EMULATOR else self._symptom.witness
+            self._referee.check_backend(trial, case.settings, only)
         for failure in trial.failures:
             if failure.symptom == self._symptom:
                 self.failure = failure

@@ -61,6 +61,7 @@ enter:
         mov [rip + HOST_RSP], rsp
         ldmxcsr [rip + default_mxcsr]
         mov qword ptr [rip + STATUS], RUNNING
+        cmp rsp, rsp                            # the same flags on every machine
         each_register fill
         call [rip + TARGET]
         each_register keep

@@ -16,13 +16,15 @@ class MachineOracle:
         self._child = Child(_SERVICES[name])
 
     def run(self, image: Image) -> list[Outcome]:
-        job = image.job
+        return [image.outcome(*each) for each in enumerate(self.execute(image.job))]
+
+    def execute(self, job: layout.Job) -> list[layout.Reply]:
         try:
-            replies = self._child.ask(job)
+            replies: list[layout.Reply] = self._child.ask(job)
         except ChildDied:
             # Only a call that kills a fresh process again, on its own, is to blame.
             replies = [self._run_alone(job._replace(calls=[call])) for call in job.calls]
-        return [image.outcome(index, reply) for index, reply in enumerate(replies)]
+        return replies
 
     def _run_alone(self, job: layout.Job) -> layout.Reply:
         try:

@@ -40,7 +40,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     path.write_text("old")
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(HarnessError, match="No space left"):
-        corpus.write_atomically(path, "new")
+        corpus.write_atomically(path, b"new")
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "old")]
 
 

@@ -4,7 +4,7 @@ from backend.compiler import compile_module
 from backend.ir.parser import parse
 from backend.runtime.layout import FRAMES
 from backend.settings import Settings
-from oracles.decoding import check_encoding
+from oracles.checkers.decoding import check_encoding
 
 MODULE = parse("""
 data d: 8

@@ -1,6 +1,11 @@
-"""The selection rules, by subject. Each takes the selector `s` and the value `v`."""
+"""The selection rules, by subject. Each takes the selector `s` and the value `v`.
 
-from backend.x86.rules import (
+Importing this package registers them all. An operator's rules are all in one file, in the order in
+which they are tried.
+"""
+
+from backend.x86.rules import (  # noqa: F401
+    bits,
     calls,
     compare,
     control,
@@ -11,15 +16,3 @@ from backend.x86.rules import (
     integer,
     memory,
 )
-
-__all__ = [
-    "calls",
-    "compare",
-    "control",
-    "convert",
-    "divide",
-    "floats",
-    "heap",
-    "integer",
-    "memory",
-]

@@ -108,7 +108,7 @@ def call(s: Selector, v: Value) -> None:
     link = push_link(s) if _may_hide_roots(s, v.detail) else None
     target, filled = _pass_arguments(s, v, callee, outgoing)
     if callee.result_area_bytes:
-        s.emit(f.LEA, RESULT_AREA_POINTER, result_area(0))
+        s.emit(f.LEA[64], RESULT_AREA_POINTER, result_area(0))
         filled.append(RESULT_AREA_POINTER)
     point = CallPoint()
     s.call(target, filled, point)
@@ -168,7 +168,7 @@ def tail_call_with_more_arguments(s: Selector, v: Value) -> None:
     return_address, bound = s.temp(), s.temp()
     s.emit(f.MOV_RM[64], return_address, slot_address(s.function.incoming, -8))
     for symbol, outside in (layout.CODE_START, Cond.B), (layout.FRAMES, Cond.A):
-        s.emit(f.LEA, bound, Mem(None, 0, symbol))
+        s.emit(f.LEA[64], bound, Mem(None, 0, symbol))
         s.emit(f.CMP.rr[64], return_address, bound)
         s.jump(foreign_caller, outside)
     tail_call(s, v)

@@ -11,11 +11,13 @@ from backend.regalloc.parallel_move import sequence_moves
 from backend.ssa import values as ssa
 from backend.ssa.values import Value
 from backend.x86 import forms as f
+from backend.x86.addressing import alu
 from backend.x86.forms import Cond
 from backend.x86.insn import JumpTable, Label, Mem
 from backend.x86.selector import Selector, rule
 
 _MAX_LINEAR_CASES = 3
+_MAX_BIT_TESTS = 3
 _MIN_TABLE_CASES = 4
 _MAX_TABLE_ENTRIES_PER_CASE = 4
 
@@ -56,7 +58,7 @@ def jump(s: Selector, v: Value) -> None:
 def branch(s: Selector, v: Value) -> None:
     taken, not_taken = s.block.succs
     labels = _labels_for(s, [taken])
-    s.jump(labels[0], s.flags(v.args[0]))
+    s.jump(labels[0], s.flags(v.args[0])).detail = s.block.succs
     follow(s, not_taken)
     _place_copies(s, [taken], labels)
 
@@ -76,25 +78,47 @@ def _is_dense(s: Selector, v: Value) -> bool:
     return cases[-1][0] - cases[0][0] < _MAX_TABLE_ENTRIES_PER_CASE * len(cases)
 
 
-@rule(ssa.SWITCH, when=_is_dense)
-def switch_by_table(s: Selector, v: Value) -> None:
+def _enter_range(s: Selector, v: Value, default: Label) -> tuple[Reg, list[int]]:
+    """The index less the lowest case, and the successor for each value that this can then have."""
     cases = _cases(v)
     lowest, highest = cases[0][0], cases[-1][0]
-    labels = _labels_for(s, s.block.succs)
-    entries = [len(labels) - 1] * (highest - lowest + 1)
+    entries = [len(v.detail)] * (highest - lowest + 1)
     for number, successor in cases:
         entries[number - lowest] = successor
-
     entry = s.extend(s.temp(), v.args[0], 64, signed=True)
     if lowest:
-        s.alu(f.SUB, 64, entry, s.source.const(I64, lowest & I64.mask))
+        alu(s, f.SUB, 64, entry, s.source.const(I64, lowest & I64.mask))
     s.alu_immediate(f.CMP, 64, entry, len(entries))
-    s.jump(labels[-1], Cond.AE)
+    s.jump(default, Cond.AE)
+    return entry, entries
 
+
+def _has_few_targets(s: Selector, v: Value) -> bool:
+    cases = _cases(v)
+    is_worthwhile = len(v.detail) <= _MAX_BIT_TESTS and len(cases) > len(v.detail) + 1
+    return is_worthwhile and cases[-1][0] - cases[0][0] < 64
+
+
+@rule(ssa.SWITCH, when=_has_few_targets)
+def switch_by_bit_tests(s: Selector, v: Value) -> None:
+    labels = _labels_for(s, s.block.succs)
+    entry, entries = _enter_range(s, v, labels[-1])
+    for successor, label in enumerate(labels[:-1]):
+        members = sum(1 << bit for bit, each in enumerate(entries) if each == successor)
+        s.emit(f.BT_RR[64], s.integer(members), entry)
+        s.jump(label, Cond.B)
+    s.jump(labels[-1])
+    _place_copies(s, s.block.succs, labels)
+
+
+@rule(ssa.SWITCH, when=_is_dense)
+def switch_by_table(s: Selector, v: Value) -> None:
+    labels = _labels_for(s, s.block.succs)
+    entry, entries = _enter_range(s, v, labels[-1])
     table = JumpTable(f"{RUNTIME_PREFIX}table{v.id} {s.source.name}", [*labels], entries)
     start, target = s.temp(), s.temp()
-    s.emit(f.LEA, start, Mem(None, 0, table.symbol))
-    s.emit(f.MOVSXD_RM, target, Mem(start, 0, None, entry, 4))
+    s.emit(f.LEA[64], start, Mem(None, 0, table.symbol))
+    s.emit(f.MOVSX_RM[32][64], target, Mem(start, 0, None, entry, 4))
     s.emit(f.ADD.rr[64], target, start)
     s.emit(f.JMP_R, target).detail = table
     _place_copies(s, s.block.succs, labels)
@@ -115,7 +139,7 @@ def _search(
     type = index.result_type
 
     def compare(number: int) -> None:
-        s.alu(f.CMP, type.bits, reg, s.source.const(type, number & type.mask))
+        alu(s, f.CMP, type.bits, reg, s.source.const(type, number & type.mask))
 
     if len(cases) <= _MAX_LINEAR_CASES:
         for number, label in cases:
@@ -135,7 +159,7 @@ def _search(
 @rule(ssa.CHECKBOUND)
 def check_bound(s: Selector, v: Value) -> None:
     index, limit = v.args
-    s.alu(f.CMP, index.result_type.bits, s.reg(index), limit)
+    alu(s, f.CMP, index.result_type.bits, s.reg(index), limit)
     s.trap(BOUNDS, Cond.AE)
 
 

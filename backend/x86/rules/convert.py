@@ -3,9 +3,11 @@
 from backend.cfg.properties import Reg
 from backend.ir.floats import round_ratio
 from backend.ir.meaning import BAD_CONVERSION
+from backend.ir.operators import LOADS
 from backend.ir.types import FLOATS, I8, I16, I32, I64, INTS, Type
 from backend.ssa.values import Value
 from backend.x86 import forms as f
+from backend.x86.addressing import is_foldable_load, place_address
 from backend.x86.forms import Cond
 from backend.x86.insn import Label
 from backend.x86.registers import SCALAR
@@ -13,6 +15,28 @@ from backend.x86.rules.floats import ROUNDING_MODE
 from backend.x86.selector import Selector, alu_width, rule
 
 _TRAPPING = "ftoi ftou ftoi_nearest ftoi_floor ftoi_ceil"
+
+
+@rule("sx zx", when=lambda s, v: is_foldable_load(s, v.args[0], v.args[0].result_type.bits))
+def extending_load(s: Selector, v: Value) -> None:
+    load = v.args[0]
+    bits, width = load.result_type.bits, alu_width(v.result_type)
+    form = f.MOVSX_RM[bits][width] if v.op.name == "sx" else f.MOVZX_RM[bits]
+    s.emit(form, s.reg(v), place_address(s, load.args))
+
+
+# Every rule for these ends with an instruction that writes 32 bits, and so clears the rest.
+_CLEARS_UPPER_HALF = frozenset({"add", "sub", "mul", "and", "or", "xor", "neg", "not", "select"})
+
+
+def _is_extended_already(s: Selector, v: Value) -> bool:
+    source = v.args[0]
+    return source.op.name in LOADS or (source.type is I32 and source.op.name in _CLEARS_UPPER_HALF)
+
+
+@rule("zx", when=_is_extended_already)
+def elided_extension(s: Selector, v: Value) -> None:
+    s.put(s.reg(v), v.args[0])
 
 
 @rule("sx zx")
@@ -37,7 +61,13 @@ def float_to_bits(s: Selector, v: Value) -> None:
 
 @rule("fconv")
 def change_precision(s: Selector, v: Value) -> None:
-    s.emit(f.CVT_FLOAT[v.args[0].result_type.bits], s.reg(v), s.reg(v.args[0]))
+    s.emit(f.CVT_FLOAT[v.result_type.bits], s.put(s.reg(v), v.args[0]))
+
+
+def _convert_signed(s: Selector, v: Value, number: Reg) -> None:
+    """Clearing the destination first saves waiting for whatever last wrote it."""
+    s.emit(f.ZERO_X, s.reg(v))
+    s.emit(f.CVT_FROM_INT[v.result_type.bits], s.reg(v), number)
 
 
 @rule("utof", when=lambda s, v: v.args[0].type is I64)
@@ -46,7 +76,7 @@ def unsigned_64_to_float(s: Selector, v: Value) -> None:
     bits, result = v.result_type.bits, s.reg(v)
     done = Label()
     number = s.reg(v.args[0])
-    s.emit(f.CVT_FROM_INT[bits], result, number)
+    _convert_signed(s, v, number)
     s.emit(f.TEST_RR[64], number, number)
     s.jump(done, Cond.NS)
     half, lost_bit = s.copy(s.temp(), number), s.copy(s.temp(), number)
@@ -54,14 +84,14 @@ def unsigned_64_to_float(s: Selector, v: Value) -> None:
     s.alu_immediate(f.AND, 32, lost_bit, 1)
     s.emit(f.OR.rr[64], half, lost_bit)
     s.emit(f.CVT_FROM_INT[bits], result, half)
-    s.emit(f.ADDS[bits], result, result)
+    s.emit(f.ADDS.xx[bits], result, result)
     s.place(done)
 
 
 @rule("itof utof")
 def integer_to_float(s: Selector, v: Value) -> None:
     number = s.extended(v.args[0], 64, signed=v.op.name == "itof")
-    s.emit(f.CVT_FROM_INT[v.result_type.bits], s.reg(v), number)
+    _convert_signed(s, v, number)
 
 
 def _rounded(s: Selector, v: Value) -> Reg:
@@ -70,21 +100,21 @@ def _rounded(s: Selector, v: Value) -> Reg:
     mode = ROUNDING_MODE.get(v.op.name.removeprefix("ftoi_"))
     if mode is None:
         return number
-    rounded = s.temp(SCALAR)
-    s.emit(f.ROUNDS[v.args[0].result_type.bits], rounded, number, mode)
+    rounded = s.copy(s.temp(SCALAR), number)
+    s.emit(f.ROUNDS[v.args[0].result_type.bits], rounded, mode)
     return rounded
 
 
 def _compare_with(s: Selector, type: Type, number: Reg, bound: int) -> None:
     """A NaN compares as below and as equal."""
-    s.emit(f.UCOMIS[type.bits], number, s.float_bits(type, round_ratio(type, bound)))
+    s.emit(f.UCOMIS_XM[type.bits], number, s.pooled(round_ratio(type, bound), type.size))
 
 
 def _truncate_unsigned_64(s: Selector, result: Reg, type: Type, number: Reg) -> None:
     """From 2^63 up, the CPU gives just the top bit. The rest come from number - 2^63."""
     s.emit(f.CVT_TO_INT[type.bits], result, number)
     excess = s.copy(s.temp(SCALAR), number)
-    s.emit(f.SUBS[type.bits], excess, s.float_bits(type, round_ratio(type, 1 << 63)))
+    s.emit(f.SUBS.xm[type.bits], excess, s.pooled(round_ratio(type, 1 << 63), type.size))
     low_bits = s.temp()
     s.emit(f.CVT_TO_INT[type.bits], low_bits, excess)
     is_large = s.copy(s.temp(), result)

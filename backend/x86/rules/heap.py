@@ -29,16 +29,16 @@ def allocate(s: Selector, v: Value) -> None:
     start, end = s.temp(), s.temp()
     s.place(retry)
     s.emit(f.MOV_RM[64], start, _state(State.HEAP_TOP))
-    s.emit(f.LEA, end, Mem(start, size))
-    s.emit(f.CMP_RM, end, _state(State.HEAP_LIMIT))
+    s.emit(f.LEA[64], end, Mem(start, size))
+    s.emit(f.CMP.rm[64], end, _state(State.HEAP_LIMIT))
     s.jump(heap_is_full, Cond.A)
     s.emit(f.MOV_MR[64], _state(State.HEAP_TOP), end)
     s.emit(f.MOV_MR[64], Mem(start), s.integer(size << 32 | refs << 1 | 1))
-    s.emit(f.LEA, s.reg(v), Mem(start, 8))
+    s.emit(f.LEA[64], s.reg(v), Mem(start, 8))
 
     with s.out_of_line(heap_is_full):
         s.integer(size, RDI)
-        s.emit(f.LEA, RSI, _RETURN_ADDRESS)
+        s.emit(f.LEA[64], RSI, _RETURN_ADDRESS)
         s.call(layout.COLLECT, [RDI, RSI], CallPoint())
         s.emit(f.TEST_RR[8], RAX, RAX)
         s.trap(layout.OUT_OF_MEMORY, Cond.E)
@@ -50,9 +50,9 @@ def push_link(s: Selector) -> Slot:
     link, word = s.link_slot, s.temp()
     s.emit(f.MOV_RM[64], word, _state(State.LINKS))
     s.emit(f.MOV_MR[64], slot_address(link), word)
-    s.emit(f.LEA, word, _RETURN_ADDRESS)
+    s.emit(f.LEA[64], word, _RETURN_ADDRESS)
     s.emit(f.MOV_MR[64], slot_address(link, 8), word)
-    s.emit(f.LEA, word, slot_address(link))
+    s.emit(f.LEA[64], word, slot_address(link))
     s.emit(f.MOV_MR[64], _state(State.LINKS), word)
     return link
 

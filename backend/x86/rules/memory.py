@@ -1,62 +1,22 @@
 """Addresses, loads and stores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from backend.cfg.properties import Reg
-from backend.ir.operators import OPS
 from backend.ssa import values as ssa
 from backend.ssa.values import Value
 from backend.x86 import forms as f
 from backend.x86.abi import round_up
+from backend.x86.addressing import address, is_foldable_load, place_address
+from backend.x86.form_rows import MEM
 from backend.x86.forms import Cond
 from backend.x86.insn import Label, Mem
 from backend.x86.properties import LOADS, STORES, slot_address
 from backend.x86.registers import class_of
 from backend.x86.selector import Selector, immediate, rule
 
-_OFFSET = OPS["offset.ptr"]
-# A displacement must still fit in 32 bits when a symbol's distance or a slot's offset is added.
-_MAX_DISPLACEMENT = 1 << 27
 _MAX_UNROLLED_CLEAR = 64
-
-
-def address(s: Selector, pointer: Value) -> Mem:
-    """The addressing mode that does the most of a pointer's arithmetic."""
-    displacement = 0
-    index: Value | None = None
-    while pointer.op is _OFFSET:
-        base, distance = pointer.args
-        step = immediate(distance)
-        if step is not None and abs(displacement + step) < _MAX_DISPLACEMENT:
-            displacement += step
-        elif index is None:
-            index = distance
-        else:
-            break
-        pointer = base
-        if not s.can_fold(pointer):
-            break
-
-    index_reg = None if index is None else s.reg(index)
-    if pointer.op is ssa.SLOT:
-        return slot_address(s.slots[pointer.detail], displacement)._replace(index_reg=index_reg)
-    if pointer.op is ssa.SYMBOL and index is None:
-        return Mem(None, displacement, pointer.detail)
-    return Mem(s.reg(pointer), displacement, None, index_reg)
-
-
-def place_address(s: Selector, place: Sequence[Value]) -> Mem:
-    """The address for a pointer, or for a ref and an offset.
-
-    A pointer into an object never gets a register, so none can be live when the object moves.
-    """
-    if len(place) == 1:
-        return address(s, place[0])
-    ref, offset = place
-    step = immediate(offset)
-    if step is not None and abs(step) < _MAX_DISPLACEMENT:
-        return Mem(s.reg(ref), step)
-    return Mem(s.reg(ref), 0, None, s.reg(offset))
+_IN_PLACE = {"add": f.ADD, "sub": f.SUB, "and": f.AND, "or": f.OR, "xor": f.XOR}
 
 
 def _pieces(s: Selector, value: Value, start: Mem) -> Iterator[tuple[tuple[int, int], Reg, Mem]]:
@@ -81,6 +41,11 @@ def store_value(s: Selector, destination: Mem, value: Value) -> None:
         s.emit(STORES[shape], piece, reg)
 
 
+@rule(ssa.HOLD)
+def hold(s: Selector, v: Value) -> None:
+    s.hold(s.reg(v), v.args[0])
+
+
 @rule(ssa.DISTANCE)
 def distance(s: Selector, v: Value) -> None:
     s.emit(f.SUB.rr[64], s.put(s.reg(v), v.args[0]), s.reg(v.args[1]))
@@ -88,12 +53,36 @@ def distance(s: Selector, v: Value) -> None:
 
 @rule("offset")
 def pointer_arithmetic(s: Selector, v: Value) -> None:
-    s.emit(f.LEA, s.reg(v), address(s, v))
+    s.emit(f.LEA[64], s.reg(v), address(s, v))
 
 
 @rule("load field")
 def load(s: Selector, v: Value) -> None:
     load_value(s, v, place_address(s, v.args))
+
+
+def _updated_with(s: Selector, v: Value) -> Value | None:
+    """x, if a store is of the form `*p = *p OP x`."""
+    *place, value = v.args
+    type = value.result_type
+    if value.op.name not in _IN_PLACE or not type.is_int or not s.can_fold(value):
+        return None
+    for old, other in [value.args, value.args[::-1]][: 1 if value.op.name == "sub" else 2]:
+        if is_foldable_load(s, old, type.bits) and old.args == place:
+            return other
+    return None
+
+
+@rule(ssa.STORE, when=lambda s, v: _updated_with(s, v) is not None)
+def update_in_place(s: Selector, v: Value) -> None:
+    *place, value = v.args
+    operation, bits, operand = _IN_PLACE[value.op.name], value.result_type.bits, _updated_with(s, v)
+    assert operand is not None
+    number = immediate(operand)
+    if number is None:
+        s.emit(operation.mr[bits], place_address(s, place), s.reg(operand))
+    else:
+        s.emit(operation.with_immediate(bits, number, MEM), place_address(s, place), number)
 
 
 @rule(ssa.STORE)

@@ -47,7 +47,14 @@ def _check_listing(
     end = compiled.listing[-1].offset + compiled.listing[-1].size if compiled.listing else 0
     decoded = _disassembler().disasm_lite(linked[:end], base)
     for offset, size, item in compiled.listing:
-        if isinstance(item, Label) or not item.form.opcode:
+        if isinstance(item, Label):
+            while size > 0:
+                _, decoded_size, mnemonic, _ = next(decoded, (0, size, "nothing", ""))
+                size -= decoded_size
+                if mnemonic != "nop" or size < 0:
+                    return Misencoding("nop", f"padding decodes as `{mnemonic}`")
+            continue
+        if not item.form.opcode:
             continue
         meant = format_insn(_resolved(item, base, base + offset + size, addresses))
         # At bytes that it cannot decode, Capstone just stops.

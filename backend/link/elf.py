@@ -1,0 +1,105 @@
+"""A module as a position-independent ELF object."""
+
+import re
+
+from backend.compiler import compile_module
+from backend.ir.errors import IRError
+from backend.ir.module import Module
+from backend.link import elf_file as elf
+from backend.link.elf_file import Binding, Relocation, Section, Symbol, SymbolType
+from backend.link.unwind_info import unwind_info
+from backend.runtime import layout
+from backend.settings import Settings
+from backend.x86.object import CodeObject
+
+_TEXT, _DATA, _ZEROS = ".text", ".data", ".bss"
+_SECTION_SYMBOLS = {
+    name: Symbol("", name, type=SymbolType.SECTION, binding=Binding.LOCAL)
+    for name in (_TEXT, _DATA, _ZEROS)
+}
+
+
+def state_symbol(name: str) -> str:
+    """What C calls the state of the object with this name."""
+    return "trine_state_" + re.sub(r"\W", "_", name, flags=re.ASCII)
+
+
+def elf_object(module: Module, settings: Settings, *, name: str) -> bytes:
+    """Functions and data are global. A link-time constant is weak, so that C can define it."""
+    for definition in module.definitions():
+        if not definition.name or not definition.name.isprintable():
+            raise IRError(f"{definition.name!r} cannot be an ELF symbol", definition.at)
+    compiled = compile_module(module, settings)
+    data, zero_bytes, objects = _place_objects(module, compiled)
+    externs = {extern: Symbol(extern, None) for extern in module.externs}
+
+    code, relocations = bytearray(compiled.code), []
+    offsets = compiled.symbols_at(0)
+    for offset, target, addend in compiled.relocations:
+        if target in offsets:
+            distance = offsets[target] + addend - offset
+            code[offset : offset + 4] = distance.to_bytes(4, "little", signed=True)
+        elif target in externs:
+            relocations.append(Relocation(offset, elf.PLT32, externs[target], addend))
+        elif target in module.constants:
+            relocations.append(Relocation(offset, elf.PC32, objects[target], addend))
+        else:
+            # By its section, since a shared library may not refer straight to a global symbol.
+            section, place = _SECTION_SYMBOLS[str(objects[target].section)], objects[target].offset
+            relocations.append(Relocation(offset, elf.PC32, section, place + addend))
+
+    parts = {0: compiled, **compiled.parts}
+    listings = {
+        function: (base, part.listed(function))
+        for base, part in parts.items()
+        for function in part.extents
+    }
+    functions = []
+    for function, (_, listing) in listings.items():
+        size = listing[-1].offset + listing[-1].size - listing[0].offset
+        binding = Binding.GLOBAL if function in module.functions else Binding.LOCAL
+        functions.append(
+            Symbol(function, _TEXT, offsets[function], size, SymbolType.FUNCTION, binding)
+        )
+    frames, starts = unwind_info(listings.values())
+    to_code = [Relocation(at, elf.PC32, _SECTION_SYMBOLS[_TEXT], start) for at, start in starts]
+
+    sections = [
+        Section(_TEXT, elf.PROGBITS, elf.ALLOC | elf.EXECUTE, 64, bytes(code), relocations),
+        Section(_DATA, elf.PROGBITS, elf.ALLOC | elf.WRITE, 64, data),
+        Section(_ZEROS, elf.NOBITS, elf.ALLOC | elf.WRITE, 64, zero_bytes),
+        Section(".eh_frame", elf.UNWIND, elf.ALLOC, 8, frames, to_code),
+        # Its presence says that the stack need not be executable.
+        Section(".note.GNU-stack", elf.PROGBITS, 0, 1, b""),
+    ]
+    state = objects[layout.STATE]._replace(name=state_symbol(name), binding=Binding.GLOBAL)
+    used_externs = [externs[each] for each in compiled.undefined() if each in externs]
+    symbols = [*_SECTION_SYMBOLS.values(), *functions, *objects.values(), state, *used_externs]
+    return elf.write_elf(sections, symbols)
+
+
+def _place_objects(module: Module, compiled: CodeObject) -> tuple[bytes, int, dict[str, Symbol]]:
+    """The contents of the data section, the size of the section of zeros, and the symbols."""
+    wanted = [(name, each.size, each.initial) for name, each in compiled.data.items()]
+    undefined = compiled.undefined()
+    wanted += [(name, size, b"") for name, size in layout.SCRATCH.items() if name in undefined]
+    data, zero_bytes = bytearray(), 0
+    symbols = {}
+    for name, size, initial in wanted:
+        room = max(size, 1) + -max(size, 1) % 16
+        if any(initial):
+            section, offset = _DATA, len(data)
+            data += initial.ljust(room, b"\0")
+        else:
+            section, offset = _ZEROS, zero_bytes
+            zero_bytes += room
+        is_constant = name in module.constants
+        binding = (
+            Binding.GLOBAL
+            if name in module.data
+            else Binding.WEAK
+            if is_constant
+            else Binding.LOCAL
+        )
+        symbols[name] = Symbol(name, section, offset, size, SymbolType.OBJECT, binding, is_constant)
+    return bytes(data), zero_bytes, symbols

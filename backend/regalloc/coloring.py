@@ -1,0 +1,235 @@
+"""Iterated register coalescing, after George and Appel (TOPLAS 1996).
+
+Each node has its own set of allowed colours, so fixed registers need no nodes. A copy to or from
+a fixed register is not coalesced, but draws the choice of colour towards that register.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from typing import Generic
+
+from backend.cfg.graph import Instruction
+from backend.cfg.properties import Location, Reg
+from backend.regalloc.interference import Interference
+from backend.regalloc.problem import Problem
+from backend.regalloc.spill import Spiller
+
+_Copy = tuple[Reg, Reg]
+
+
+def allocate(problem: Problem[Instruction]) -> None:
+    spiller = Spiller(problem)
+    while True:
+        interference = Interference(problem)
+        coloring = _Coloring(problem, interference, spiller.temporaries)
+        spilled = coloring.run()
+        if not spilled:
+            break
+        spiller.spill(spilled, interference)
+
+    properties = problem.properties
+    assignment: list[Location] = [*map(coloring.color_of, range(len(problem.classes)))]
+    for block in problem.graph.blocks:
+        for insn in block.insns:
+            properties.rename(insn, assignment)
+        moves = zip(block.insns, map(properties.as_move, block.insns), strict=True)
+        block.insns = [insn for insn, move in moves if move is None or move[0] != move[1]]
+
+
+class _Coloring(Generic[Instruction]):
+    def __init__(
+        self, problem: Problem[Instruction], graph: Interference[Instruction], unspillable: set[Reg]
+    ):
+        self._problem = problem
+        self._first_virtual = problem.properties.first_virtual
+        masks = {kind: sum(1 << reg for reg in regs) for kind, regs in problem.usable.items()}
+        #: A node that leaves the graph keeps its neighbours, and they forget it.
+        self._neighbours = graph.neighbours
+        self._allowed = {
+            reg: masks[problem.classes[reg]] & ~graph.blocked[reg] for reg in self._neighbours
+        }
+        self._cost = {
+            reg: math.inf
+            if reg in unspillable
+            else graph.accesses[reg] / (1 + (reg in problem.constants))
+            for reg in self._neighbours
+        }
+        self._merged_into: dict[Reg, Reg] = {}
+        self._colors: dict[Reg, Reg] = {}
+        self._removed: dict[Reg, None] = {}
+
+        #: For each node, the registers that it is copied with, and how often.
+        self._partners: dict[Reg, list[tuple[Reg, float]]] = defaultdict(list)
+        #: For each node, its copies that may yet be coalesced.
+        self._open: dict[Reg, set[_Copy]] = defaultdict(set)
+        self._weights = graph.copies
+        self._to_try: list[tuple[float, _Copy]] = []
+        #: The copies that failed their test, until a neighbour leaves.
+        self._waiting: set[_Copy] = set()
+        for copy, weight in graph.copies.items():
+            self._partners[copy[0]].append((copy[1], weight))
+            self._partners[copy[1]].append((copy[0], weight))
+            # A temporary of the spiller must stay short, or there would be no end to spilling.
+            if min(copy) >= self._first_virtual and unspillable.isdisjoint(copy):
+                self._open[copy[0]].add(copy)
+                self._open[copy[1]].add(copy)
+                self._to_try.append((-weight, copy))
+        heapq.heapify(self._to_try)
+
+        self._simplifiable: list[Reg] = []
+        self._freezable: dict[Reg, None] = {}
+        self._spillable = [(self._spill_priority(reg), reg) for reg in self._neighbours]
+        heapq.heapify(self._spillable)
+        for reg in self._neighbours:
+            self._classify(reg)
+
+    def run(self) -> dict[Reg, list[Reg]]:
+        """Returns each node that got no colour, with the registers that were merged into it."""
+        while len(self._removed) + len(self._merged_into) < len(self._neighbours):
+            if self._simplifiable:
+                self._remove(self._simplifiable.pop())
+            elif self._to_try:
+                self._coalesce(heapq.heappop(self._to_try)[1])
+            elif self._freezable:
+                self._freeze_and_remove(self._freezable.popitem()[0])
+            else:
+                priority, reg = heapq.heappop(self._spillable)
+                if self._is_in_graph(reg) and priority < self._spill_priority(reg):
+                    heapq.heappush(self._spillable, (self._spill_priority(reg), reg))
+                else:
+                    self._freeze_and_remove(reg)
+
+        spilled = {reg: [reg] for reg in reversed(self._removed) if not self._choose_color(reg)}
+        for reg in self._merged_into:
+            spilled.get(self._find(reg), []).append(reg)
+        return spilled
+
+    def color_of(self, reg: Reg) -> Reg:
+        return reg if reg < self._first_virtual else self._colors.get(self._find(reg), -1)
+
+    def _find(self, reg: Reg) -> Reg:
+        root = reg
+        while root in self._merged_into:
+            root = self._merged_into[root]
+        if root != reg:
+            self._merged_into[reg] = root
+        return root
+
+    def _is_in_graph(self, reg: Reg) -> bool:
+        return reg not in self._removed and reg not in self._merged_into
+
+    def _is_low(self, reg: Reg) -> bool:
+        return len(self._neighbours[reg]) < self._allowed[reg].bit_count()
+
+    def _spill_priority(self, reg: Reg) -> float:
+        return self._cost[reg] / (1 + len(self._neighbours[reg]))
+
+    def _classify(self, reg: Reg) -> None:
+        if self._is_in_graph(reg) and self._is_low(reg):
+            if self._open.get(reg):
+                self._freezable[reg] = None
+            else:
+                self._simplifiable.append(reg)
+
+    def _remove(self, reg: Reg) -> None:
+        if self._is_in_graph(reg):
+            self._removed[reg] = None
+            self._freezable.pop(reg, None)
+            for other in self._neighbours[reg]:
+                self._lose_neighbour(other, reg)
+
+    def _lose_neighbour(self, reg: Reg, lost: Reg) -> None:
+        neighbours = self._neighbours[reg]
+        neighbours.remove(lost)
+        if len(neighbours) == self._allowed[reg].bit_count() - 1:
+            self._classify(reg)
+            for each in (reg, *neighbours) if self._waiting else ():
+                self._retry(each)
+
+    def _retry(self, reg: Reg) -> None:
+        for copy in self._waiting.intersection(self._open.get(reg, ())):
+            self._waiting.remove(copy)
+            heapq.heappush(self._to_try, (-self._weights[copy], copy))
+
+    def _close(self, copy: _Copy) -> None:
+        self._waiting.discard(copy)
+        for end in map(self._find, copy):
+            self._open[end].discard(copy)
+
+    def _freeze_and_remove(self, reg: Reg) -> None:
+        if self._is_in_graph(reg):
+            copies = list(self._open.get(reg, ()))
+            for copy in copies:
+                self._close(copy)
+            self._remove(reg)
+            for copy in copies:
+                for end in copy:
+                    self._classify(self._find(end))
+
+    def _coalesce(self, copy: _Copy) -> None:
+        a, b = self._find(copy[0]), self._find(copy[1])
+        if copy not in self._open[a]:
+            return
+        classes = self._problem.classes
+        is_possible = a != b and b not in self._neighbours[a] and classes[a] == classes[b]
+        if is_possible and not self._is_safe(a, b):
+            self._waiting.add(copy)
+            return
+        self._close(copy)
+        if is_possible:
+            if len(self._neighbours[a]) < len(self._neighbours[b]):
+                a, b = b, a
+            self._merge(a, b)
+        self._classify(a)
+        self._classify(b)
+
+    def _is_safe(self, a: Reg, b: Reg) -> bool:
+        """Whether the merged node is sure to be no harder to colour: George's test, or Briggs's."""
+        neighbours, allowed = self._neighbours, self._allowed
+        for kept, merged in (a, b), (b, a):
+            no_stricter = allowed[kept] and allowed[kept] & allowed[merged] == allowed[kept]
+            if no_stricter and all(map(self._is_low, neighbours[merged] - neighbours[kept])):
+                return True
+        significant = sum(not self._is_low(each) for each in neighbours[a] | neighbours[b])
+        return significant < (allowed[a] & allowed[b]).bit_count()
+
+    def _merge(self, kept: Reg, merged: Reg) -> None:
+        neighbours = self._neighbours
+        self._merged_into[merged] = kept
+        self._freezable.pop(merged, None)
+        self._freezable.pop(kept, None)
+        self._allowed[kept] &= self._allowed[merged]
+        self._cost[kept] += self._cost[merged]
+        self._open[kept] |= self._open.pop(merged)
+        self._partners[kept] += self._partners.pop(merged)
+        for other in neighbours[merged]:
+            if other in neighbours[kept]:
+                self._lose_neighbour(other, merged)
+            else:
+                neighbours[other].remove(merged)
+                neighbours[other].add(kept)
+                neighbours[kept].add(other)
+        self._retry(kept)
+
+    def _choose_color(self, reg: Reg) -> bool:
+        """The neighbours that the node had when it left the graph are coloured by now."""
+        free = self._allowed[reg]
+        for other in self._neighbours[reg]:
+            color = self._colors.get(self._find(other))
+            if color is not None:
+                free &= ~(1 << color)
+        if not free:
+            assert self._cost[reg] < math.inf, "an instruction needs more registers than there are"
+            return False
+        gains: dict[Reg, float] = defaultdict(float)
+        for partner, weight in self._partners.get(reg, ()):
+            color = self.color_of(partner)
+            if color >= 0 and free >> color & 1:
+                gains[color] += weight
+        if gains:
+            self._colors[reg] = max(gains, key=gains.__getitem__)
+        else:
+            usable = self._problem.usable[self._problem.classes[reg]]
+            self._colors[reg] = next(color for color in usable if free >> color & 1)
+        return True

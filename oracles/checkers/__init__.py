@@ -1,0 +1,1 @@
+"""Checks of what the compiler makes, which need no run of the program."""
