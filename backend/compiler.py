@@ -1,6 +1,8 @@
 """From a module to one object: its functions, the run-time support that they need, and its data."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 
 from backend.ir.module import RUNTIME_PREFIX, Data, Module
@@ -16,6 +18,19 @@ from backend.x86.linearize import linearize
 from backend.x86.object import CodeObject
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Python's cycle collector would walk the growing graphs again and again, and free nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def compile_module(
     module: Module, settings: Settings, observer: Observer = NO_OBSERVER
 ) -> CodeObject:

@@ -66,6 +66,8 @@ PASSES: list[Callable[[SsaFunction], bool]] = [
     form_hyperblocks,
     apply_algebra,
     number_values,
+    # A dead use would keep selection from folding a value into its one real use.
+    remove_dead_code,
     simplify_cfg,
     # Last, since the constants that it holds in registers are hidden from the other passes.
     hoist_invariants,

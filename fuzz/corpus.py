@@ -1,4 +1,4 @@
-"""The corpus: a folder of plain .ir files. docs/corpus.md describes the format."""
+"""The corpus: a folder of plain .ir files. docs/campaigns.md describes the format."""
 
 import hashlib
 import os

@@ -1,8 +1,6 @@
 """An operator of one's own: the average of two unsigned numbers, with no overflow."""
 
-from backend.ir.builder import op
-from backend.ir.extension import define_operator
-from backend.ir.types import I32
+from backend import I32, define_operator, op
 
 define_operator(
     "average.i32",

@@ -38,7 +38,7 @@ def test_a_mistake_in_the_file_is_located(tmp_path):
     wrong.write_text(EXAMPLE.read_text().replace("xor.i32", "xor.i33"))
     result = trine("--operators", wrong, "gen", "--seed=1")
     assert result.returncode == 2
-    assert result.stderr.startswith(f"{wrong}:13:1: unknown operator 'xor.i33'")
+    assert result.stderr.startswith(f"{wrong}:11:1: unknown operator 'xor.i33'")
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,18 @@
 """Whatever the compiler does wrong becomes a failure of the right kind."""
 
+from pathlib import Path
+
+import pytest
+
+from backend.compiler import compile_module
 from backend.ir.parser import parse
 from backend.settings import Settings
+from backend.x86.object import CodeObject
 from fuzz import referee as referee_module
 from fuzz.case import Kind
-from fuzz.referee import Trial
+from fuzz.referee import Referee, Trial
+from fuzz.replay import Replayed
+from tests.support import needs_x86
 
 MODULE = parse("func f(a: i8) -> i8 { return a }\nrun f(1) == 1")
 
@@ -44,3 +52,23 @@ def test_an_undefined_run_reaches_no_other_oracle(referee):
     assert kinds(trial) == [(Kind.UNDEFINED, "interp")]
     assert {len(outcomes) for outcomes in trial.outcomes.values()} == {1}
     assert {"interp", "unicorn", "gcc"} <= set(trial.outcomes)
+
+
+@needs_x86
+@pytest.mark.parametrize(("cpu_is_right", "kind"), [(True, Kind.EMULATOR), (False, Kind.MISMATCH)])
+def test_unicorn_is_blamed_only_if_the_cpu_is_right(cpu_is_right, kind, monkeypatch):
+    """Unicorn ignores the middle operand of `vxorps xmm0, xmm1, xmm1`, which is zero."""
+
+    def compile_by_hand(module, settings, observer):
+        compiled = CodeObject()
+        compiled.code += bytes.fromhex("c5f057c1 c3" if cpu_is_right else "c3")
+        compiled.functions["f"] = 0
+        compiled.data = compile_module(module, settings).data
+        return compiled
+
+    monkeypatch.setattr(referee_module, "compile_module", compile_by_hand)
+    module = parse("func f(x: f64, y: f64) -> f64 { return 0 }\nrun f(1, 2)")
+    with Referee(["unicorn", "native"]) as machines:
+        trial = machines.examine(module, [Settings()])
+    assert kinds(trial)[0] == (kind, "unicorn")
+    assert Replayed(Path("f.ir"), module, trial.failures).failed_runs == (not cpu_is_right)

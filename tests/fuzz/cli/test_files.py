@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -174,3 +175,17 @@ def test_a_profile_and_a_trace(file, oracle):
         "         1  call leaf through unary, line 8",
         "         1    alloc.ref(0, 8), line 3",
     ]
+
+
+def test_views_of_part_of_a_graph(file):
+    file.write_text(
+        "func f(n: i8) -> i8 {\nl: n = sub.i8(n, 1)\nif gts.i8(n, 0) { goto l }\nreturn n }"
+    )
+    header = re.search(
+        r"(b\d+)\(%\d+\):.* 8", trine("compile", file, "--emit=ssa", "--annotate=frequency").stdout
+    )[1]
+    loop = trine("compile", file, "--emit=dot", "--function=f", "--loop", header).stdout
+    assert all(text in loop for text in ("frequency 8", "add.i8", "taken 88%"))
+    assert "return" not in loop
+    assert trine("compile", file, "--emit=dot", "--blocks=b99").returncode == 2
+    assert "live rdi" in trine("compile", file, "--emit=mir").stdout

@@ -1,0 +1,59 @@
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from backend import IRError, Settings, elf_object, parse
+from tests.support import needs_x86, trine
+
+pytestmark = needs_x86
+
+HERE = Path(__file__).parent
+
+
+def link(folder, *args):
+    linker = subprocess.run(["gcc", "-O2", *args], cwd=folder, capture_output=True, text=True)
+    assert (linker.returncode, linker.stderr) == (0, "")
+
+
+def compile_callee(folder, settings=""):
+    result = trine("compile", HERE / "callee.ir", "-o", folder / "callee.o", "--settings", settings)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("settings", ["level=0", "", "frame_pointer=true registers=5 nursery=0"])
+@pytest.mark.parametrize("kind", ["-pie", "-no-pie"])
+def test_c_calls_us_and_is_called_back(tmp_path, settings, kind):
+    compile_callee(tmp_path, settings)
+    link(tmp_path, kind, "-Wl,--fatal-warnings", HERE / "caller.c", "callee.o", "-o", "program")
+    assert subprocess.check_output([tmp_path / "program"]) == b"2.5\n"
+
+
+def test_it_links_into_a_shared_library(tmp_path):
+    compile_callee(tmp_path)
+    link(tmp_path, "-shared", "-Wl,--fatal-warnings,-z,text", "callee.o", "-o", "callee.so")
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")
+@pytest.mark.parametrize(
+    "settings", ["level=0", "without=inline_calls", "level=0 frame_pointer=true"]
+)
+def test_gdb_shows_a_backtrace_at_every_instruction(tmp_path, settings):
+    compile_callee(tmp_path, settings)
+    link(tmp_path, HERE / "caller.c", "callee.o", "-o", "program")
+    commands = ["break *deep", "run", "continue", "delete", *["backtrace", "stepi"] * 16]
+    options = [word for command in commands for word in ("-ex", command)]
+    gdb = subprocess.run(
+        ["gdb", "-nx", "-batch", *options, "program"], cwd=tmp_path, capture_output=True, text=True
+    )
+    if "ptrace" in gdb.stderr:
+        pytest.skip("this host does not let gdb trace a process")
+    traces = " ".join(re.findall(r"^#\d+ .* in (\S+)", gdb.stdout, re.MULTILINE))
+    assert re.fullmatch(r"((deep ){2,4}fail main ){16}", traces + " "), gdb.stdout
+
+
+def test_a_name_that_elf_cannot_hold_is_refused():
+    with pytest.raises(IRError, match="cannot be an ELF symbol"):
+        elf_object(parse(r'func "a\u0000b"() { }'), Settings(), name="x")
