@@ -37,7 +37,8 @@ def test_python(text):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links(page):
-    for name, heading in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    for name, heading in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
         text = (page.parent / name if name else page).read_text("utf-8")
         headings = [each.lower().replace(" ", "-") for each in re.findall(r"^#+ (.*)", text, re.M)]
         assert not heading or heading in headings
