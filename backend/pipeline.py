@@ -113,6 +113,7 @@ def optimized_ssa(
             if settings.runs(run_pass.__name__) and run_pass not in unchanged_since:
                 if run_pass(function):
                     unchanged_since.clear()
+                    function.events.add(f"pass {run_pass.__name__}")
                     observer.after_pass(run_pass.__name__, function)
                 unchanged_since.add(run_pass)
         done[name] = function
@@ -143,13 +144,14 @@ def machine_code(
     _allocate(function, settings)
     observer.after_allocation(function)
 
-    if settings.runs(improve_flags.__name__):
-        improve_flags(function)
+    if settings.runs("improve_flags") and improve_flags(function):
+        function.events.add("pass improve_flags")
     build_frame(function, frame_pointer=settings.frame_pointer)
     skip_jumps(graph, PROPERTIES)
     if optimizes:
-        if settings.runs(duplicate_tails.__name__) and not ssa.for_size:
-            duplicate_tails(graph, PROPERTIES)
+        may_duplicate = settings.runs("duplicate_tails") and not ssa.for_size
+        if may_duplicate and duplicate_tails(graph, PROPERTIES):
+            function.events.add("pass duplicate_tails")
         lay_out(graph)
         if not ssa.for_size:
             align_code(graph)
@@ -169,3 +171,4 @@ def _allocate(function: MachineFunction, settings: Settings) -> None:
     for call, roots in share_slots(problem).items():
         call.detail.roots = roots
     function.slots += problem.slots
+    function.events.update(event.value for event in problem.events)

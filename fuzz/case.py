@@ -1,4 +1,4 @@
-"""The unit of testing, and the ways in which it can fail."""
+"""The unit of testing, the ways in which it can fail, and the record of a failure."""
 
 from enum import Enum
 from typing import NamedTuple
@@ -56,3 +56,27 @@ class Failure(NamedTuple):
     run: int | None = None
     #: None if the backend had no part in it.
     settings: Settings | None = None
+
+
+class Origin(NamedTuple):
+    seed: int | None = None
+    #: How to make the unreduced program again, in words or as a command.
+    description: str = ""
+
+
+class Finding(NamedTuple):
+    """It holds text and no tree, so it crosses between processes at any depth of nesting."""
+
+    source: str
+    settings: Settings
+    failure: Failure
+    origin: Origin
+    ops: int
+
+    @property
+    def kind(self) -> Kind:
+        return self.failure.symptom.kind
+
+    @property
+    def summary(self) -> str:
+        return f"{self.failure.symptom.witness}: {self.failure.message}"

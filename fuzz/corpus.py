@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from backend.ir.errors import IRError, Position
 from backend.ir.module import Module
-from backend.ir.parser import parse, read_source
 from backend.settings import Settings
-from fuzz.finding import Finding, Origin
+from fuzz.case import Finding, Origin
 from oracles.errors import HarnessError
 
 FORMAT = 1
@@ -43,6 +42,9 @@ def _header(text: str) -> Iterator[tuple[str, str, Position]]:
 
 def load(path: Path) -> Entry:
     """Raises `IRError`."""
+    # A campaign's coordinator only stores, and need not wait for the parser to be imported.
+    from backend.ir.parser import parse, read_source
+
     text = read_source(path)
     settings, origin = None, Origin()
     for name, value, at in _header(text):

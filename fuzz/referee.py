@@ -13,8 +13,10 @@ from backend.ir.module import Module
 from backend.ir.printer import format_run
 from backend.ir.traverse import count_ops
 from backend.link.host import host_cpu
+from backend.pipeline import NO_OBSERVER, Observer
 from backend.settings import Settings
 from fuzz.case import Failure, Kind, Symptom
+from fuzz.coverage import events_of
 from oracles.c.oracle import COracle
 from oracles.c.toolchain import Toolchain
 from oracles.checkers.decoding import check_encoding
@@ -53,6 +55,8 @@ class Trial:
         self.references = [interpreter.run(run) for run in module.runs]
         self.executed_ops = interpreter.executed_ops()
         self.failures: list[Failure] = []
+        #: What its compilations reached.
+        self.events: set[str] = set()
 
         #: The indices of the runs that count. No other oracle is shown the rest.
         self._defined = []
@@ -112,7 +116,9 @@ def _symptom(oracle: str, reference: Outcome, actual: Outcome) -> Symptom:
 class Referee:
     """Holds the oracles' child processes. Close it, or use it in a `with`."""
 
-    def __init__(self, oracles: Sequence[str] | None = None):
+    def __init__(self, oracles: Sequence[str] | None = None, *, checkers: bool = True):
+        """Without `checkers`, only what the code does when it runs is looked at."""
+        self._checkers = checkers
         names = default_oracles() if oracles is None else oracles
         require_oracles(names)
         self.machines = {name: MachineOracle(name) for name in MACHINES if name in names}
@@ -142,11 +148,13 @@ class Referee:
         """Compile, decode and run. `only` leaves out every machine that has another name."""
         if not self.machines:
             return
-        image = build_image(trial, settings)
+        observer = Checkers() if self._checkers else NO_OBSERVER
+        image = build_image(trial, settings, observer)
         if image is None:
             return
-        wrong = check_encoding(image.compiled, image.job.code, layout.CODE.start, image.addresses)
-        if wrong is not None:
+        trial.events |= events_of(image.compiled)
+        linked = image.job.code, layout.CODE.start, image.addresses
+        if self._checkers and (wrong := check_encoding(image.compiled, *linked)):
             symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.mnemonic)
             trial.failures.append(Failure(symptom, wrong.message, None, settings))
         before = len(trial.failures)
@@ -155,7 +163,7 @@ class Referee:
                 continue
             own: Image | None = image
             if name == NATIVE and not Settings(cpu=host_cpu()).has(settings.cpu):
-                own = build_image(trial, settings._replace(cpu=host_cpu()))
+                own = build_image(trial, settings._replace(cpu=host_cpu()), observer)
             if own is not None:
                 trial.compare(name, machine.run(own), settings)
             if name == NATIVE and own is image and only is None:
@@ -183,12 +191,12 @@ class _OutOfTime(Exception):
     pass
 
 
-def build_image(trial: Trial, settings: Settings) -> Image | None:
+def build_image(trial: Trial, settings: Settings, observer: Observer) -> Image | None:
     """Compile and link. Whatever goes wrong there becomes one of the trial's failures."""
     seconds = _COMPILE_SECONDS + _COMPILE_SECONDS_PER_OP * trial.ops
     try:
         with _cpu_limit(seconds):
-            compiled = compile_module(trial.module, settings, Checkers())
+            compiled = compile_module(trial.module, settings, observer)
         return Image(trial.subject, compiled)
     except _OutOfTime:
         symptom = Symptom(Kind.COMPILER_HANG, "compiler")

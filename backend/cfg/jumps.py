@@ -24,8 +24,9 @@ def skip_jumps(graph: Graph[Instruction], properties: InsnProperties[Instruction
     graph.drop_unreachable()
 
 
-def duplicate_tails(graph: Graph[Instruction], properties: InsnProperties[Instruction]) -> None:
+def duplicate_tails(graph: Graph[Instruction], properties: InsnProperties[Instruction]) -> bool:
     """A short block that leaves the function takes the place of each jump to it."""
+    changed = False
     for tail in graph.blocks:
         if tail.succs or tail.is_cold or len(tail.insns) > _MAX_DUPLICATED:
             continue
@@ -33,4 +34,6 @@ def duplicate_tails(graph: Graph[Instruction], properties: InsnProperties[Instru
             if properties.is_jump(edge.source.insns[-1]):
                 edge.source.insns[-1:] = [properties.replicate(insn) for insn in tail.insns]
                 graph.remove_edge(edge)
+                changed = True
     graph.drop_unreachable()
+    return changed

@@ -12,7 +12,7 @@ from typing import Generic
 from backend.cfg.graph import Instruction
 from backend.cfg.properties import Location, Reg
 from backend.regalloc.interference import Interference
-from backend.regalloc.problem import Problem
+from backend.regalloc.problem import Event, Problem
 from backend.regalloc.spill import Spiller
 
 _Copy = tuple[Reg, Reg]
@@ -196,6 +196,7 @@ class _Coloring(Generic[Instruction]):
 
     def _merge(self, kept: Reg, merged: Reg) -> None:
         neighbours = self._neighbours
+        self._problem.events.add(Event.COALESCED)
         self._merged_into[merged] = kept
         self._freezable.pop(merged, None)
         self._freezable.pop(kept, None)

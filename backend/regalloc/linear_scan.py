@@ -13,7 +13,7 @@ from backend.cfg.graph import Instruction
 from backend.cfg.properties import Reg, Slot
 from backend.regalloc.intervals import NEVER, Interval, Lifetimes, build_intervals
 from backend.regalloc.liveness import compute_liveness
-from backend.regalloc.problem import Problem
+from backend.regalloc.problem import Event, Problem
 from backend.regalloc.resolve import apply_assignment
 
 
@@ -119,6 +119,7 @@ class _Scan(Generic[Instruction]):
 
     def _assign(self, current: Interval, reg: Reg, until: int) -> None:
         if until != NEVER:
+            self._problem.events.add(Event.SPLIT)
             self._postpone(current.split(until & ~1))
         current.location = self._latest[current.reg] = reg
         self._timelines[reg].add(current)
@@ -151,6 +152,7 @@ class _Scan(Generic[Instruction]):
                     victim, victim_need = occupants[0], need
         assert victim is not None, "an instruction needs more registers than there are"
 
+        self._problem.events.add(Event.EVICTED)
         freed = victim.location
         assert isinstance(freed, int)
         if victim.bounds[0] < before:

@@ -2,10 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Generic
 
 from backend.cfg.graph import Graph, Instruction
 from backend.cfg.properties import InsnProperties, Reg, RegClass, Slot
+
+
+class Event(Enum):
+    """The choices of an allocator that a fuzzer should come to see."""
+
+    SPLIT = "linear scan splits an interval"
+    EVICTED = "linear scan evicts"
+    EDGE_SPLIT = "linear scan splits an edge"
+    CYCLE = "linear scan breaks a cycle of moves"
+    COALESCED = "coloring coalesces"
+    SAVED = "coloring saves a value around calls"
+    SPILLED = "coloring spills a value everywhere"
+    SPILLED_GROUP = "coloring spills coalesced values"
+    REMADE = "a constant is made again"
+    SHARED = "a slot is shared"
+    ROOTS = "a call has roots"
 
 
 @dataclass
@@ -27,6 +44,7 @@ class Problem(Generic[Instruction]):
     #: The spill slots that the allocator made, and the recipes of those that hold a constant.
     slots: list[Slot] = field(default_factory=list)
     constant_slots: dict[Slot, Instruction] = field(default_factory=dict)
+    events: set[Event] = field(default_factory=set)
 
     def new_slot(self, kind: RegClass, only_for: Reg | None = None) -> Slot:
         slot = Slot(f"spill{len(self.slots)}", kind.size, kind)

@@ -8,7 +8,7 @@ from backend.cfg.properties import Location, Reg, RegClass, Slot
 from backend.regalloc.intervals import Interval
 from backend.regalloc.liveness import Liveness
 from backend.regalloc.parallel_move import sequence_moves
-from backend.regalloc.problem import Problem
+from backend.regalloc.problem import Event, Problem
 
 #: A virtual register, with where it must go and where it is.
 _Transfer = tuple[Reg, Location, Location]
@@ -95,6 +95,7 @@ class _Resolver(Generic[Instruction]):
         kinds = {source: problem.classes[reg] for reg, _, source in transfers}
 
         def swap_slot(source: Location) -> Location:
+            problem.events.add(Event.CYCLE)
             kind = kinds[source]
             if kind not in self._swap_slots:
                 self._swap_slots[kind] = problem.new_slot(kind)
@@ -111,4 +112,5 @@ class _Resolver(Generic[Instruction]):
         elif len(edge.source.succs) == 1 and not properties.uses(edge.source.insns[-1]):
             edge.source.insns[-1:-1] = moves
         else:
+            self._problem.events.add(Event.EDGE_SPLIT)
             self._problem.graph.split_edge(edge, [*moves, properties.jump()])

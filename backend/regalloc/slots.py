@@ -8,7 +8,7 @@ from typing import Generic
 from backend.cfg.graph import Instruction
 from backend.cfg.properties import InsnProperties, Reg, RegClass, Slot
 from backend.regalloc.liveness import compute_liveness
-from backend.regalloc.problem import Problem
+from backend.regalloc.problem import Event, Problem
 
 
 def rematerialize(problem: Problem[Instruction]) -> None:
@@ -16,6 +16,7 @@ def rematerialize(problem: Problem[Instruction]) -> None:
     recipes, properties = problem.constant_slots, problem.properties
     if not recipes:
         return
+    problem.events.add(Event.REMADE)
     for block in problem.graph.blocks:
         kept = []
         for insn in block.insns:
@@ -89,6 +90,10 @@ def share_slots(problem: Problem[Instruction]) -> dict[Instruction, list[Slot]]:
             if properties.as_transfer(insn):
                 properties.change_slot(insn, shared)
     problem.slots = list(dict.fromkeys(shared.values()))
+    if len(problem.slots) < len(slots):
+        problem.events.add(Event.SHARED)
+    if any(roots.values()):
+        problem.events.add(Event.ROOTS)
     return {call: [shared[slots[number]] for number in live] for call, live in roots.items()}
 
 

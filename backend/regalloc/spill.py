@@ -6,7 +6,7 @@ from typing import Generic
 from backend.cfg.graph import Block, Instruction
 from backend.cfg.properties import Location, Reg, Slot
 from backend.regalloc.interference import Interference
-from backend.regalloc.problem import Problem
+from backend.regalloc.problem import Event, Problem
 
 
 class Spiller(Generic[Instruction]):
@@ -32,6 +32,9 @@ class Spiller(Generic[Instruction]):
             crossings = sum(graph.crossings[reg] for reg in members)
             is_cheaper = 0 < 2 * crossings < sum(graph.accesses[reg] for reg in members)
             (around_calls if is_cheaper else everywhere).update(dict.fromkeys(members, slot))
+            problem.events.add(Event.SAVED if is_cheaper else Event.SPILLED)
+            if len(members) > 1:
+                problem.events.add(Event.SPILLED_GROUP)
         self._save_slots.update(around_calls.values())
         self._renaming = list(range(len(problem.classes)))
         for block in problem.graph.blocks if around_calls else ():

@@ -132,6 +132,8 @@ class SsaFunction:
         self.for_size = source.for_size
         #: The functions of the module that have been optimised so far.
         self.peers: Mapping[str, SsaFunction] = {}
+        #: The rules and passes that have changed it.
+        self.events: set[str] = set()
         self._source = source
         self.name = source.name
         self.signature = source.signature

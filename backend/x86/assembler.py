@@ -30,6 +30,7 @@ def assemble(functions: Iterable[MachineFunction]) -> CodeObject:
         append_code(result, [Label(alignment=function.graph.entry.alignment)])
         append_function(result, function.name, linearize(function))
         pool |= function.pool
+        result.events |= function.events
         for offset, size, item in result.listed(function.name):
             if isinstance(item, Insn) and item.detail is not None:
                 if item.form.flow is Flow.CALL:

@@ -173,7 +173,9 @@ BLSR = sized(
 
 # Conditions and control
 
-_SUFFIXES = {cond: cond.name.lower() for cond in Cond}
+_SUFFIXES = {cond: cond.name.lower() for cond in Cond if cond not in (Cond.O, Cond.NO)}
+# Overflow only ever leads to a trap.
+_JUMP_SUFFIXES = {Cond.O: "o", **_SUFFIXES}
 _REL8, _REL32 = Operand(Field.TARGET, 8), Operand(Field.TARGET, 32)
 
 SETCC = {
@@ -186,17 +188,16 @@ CMOV = {
 }
 JCC = {
     cond: form(f"j{name}", f"0f {0x80 + cond:x}", _REL32, flow=Flow.BRANCH, flags=READS)
-    for cond, name in _SUFFIXES.items()
+    for cond, name in _JUMP_SUFFIXES.items()
 }
-CONDITION_OF = {
-    each: cond for cond in Cond for each in (JCC[cond], SETCC[cond], *CMOV[cond].values())
-}
+CONDITION_OF = {each: cond for table in (JCC, SETCC) for cond, each in table.items()}
+CONDITION_OF |= {each: cond for cond, row in CMOV.items() for each in row.values()}
 JMP = form("jmp", "e9", _REL32, flow=Flow.JUMP)
 SHORT_JUMP = {
     JMP: form("jmp", "eb", _REL8, flow=Flow.JUMP),
     **{
         JCC[cond]: form(f"j{name}", f"{0x70 + cond:x}", _REL8, flow=Flow.BRANCH, flags=READS)
-        for cond, name in _SUFFIXES.items()
+        for cond, name in _JUMP_SUFFIXES.items()
     },
 }
 JMP_R = form("jmp", "ff", read(RM), digit=4, flow=Flow.TABLE)

@@ -20,8 +20,10 @@ class MachineFunction:
     anywhere in a block, and needs no edge.
     """
 
-    def __init__(self, name: str):
+    def __init__(self, name: str, events: set[str]):
         self.name = name
+        #: The rules, passes and choices of the allocator that went into it.
+        self.events = events
         self.graph: Graph[Insn] = Graph()
         self.classes: list[RegClass] = list(FIXED_CLASSES)
         self.traps: dict[TrapSite, Label] = {}

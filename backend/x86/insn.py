@@ -107,6 +107,7 @@ class Form:
         self.width = width
         self.operands = tuple(each._replace(bits=each.bits or width) for each in operands)
         self.name = " ".join([mnemonic, *map(_operand_kind, self.operands)])
+        self.name += " (exit)" * (flow is Flow.EXIT)
         self.prefix = prefix
         self.wide = wide  # REX.W
         self.opcode = opcode

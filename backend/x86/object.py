@@ -28,6 +28,7 @@ class CodeObject:
         #: The writable objects that the code needs. The module's own data comes last.
         self.data: dict[str, Data] = {}
         self.profiles = False
+        self.events: set[str] = set()
         #: What each range of bytes was meant to be.
         self.listing: list[Listed] = []
         #: Each function's part of the listing.

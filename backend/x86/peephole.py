@@ -15,8 +15,9 @@ _COMPARES = frozenset(
 )
 
 
-def improve_flags(function: MachineFunction) -> None:
+def improve_flags(function: MachineFunction) -> bool:
     """Drop each comparison whose outcome the flags hold already, and clear registers with xor."""
+    changed = False
     for block in function.graph.blocks:
         wanted = _EVERY_CONDITION if _passes_flags_on(block) else frozenset()
         insns = block.insns
@@ -28,10 +29,13 @@ def improve_flags(function: MachineFunction) -> None:
             elif form.flags is not Flags.NONE:
                 if _is_redundant(insns, index, wanted):
                     del insns[index]
+                    changed = True
                 else:
                     wanted = frozenset()
             elif form is f.MOV_RI[32] and insn.operands[1] == 0 and not wanted:
                 insns[index] = Insn(f.ZERO, insn.operands[:1], insn.line)
+                changed = True
+    return changed
 
 
 def _passes_flags_on(block: Block[Insn]) -> bool:

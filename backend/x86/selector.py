@@ -63,7 +63,7 @@ class RuleTable:
 
         def register(emit: EmitT) -> EmitT:
             for op in ops:
-                self.rules[op].append(Rule(emit.__name__, when, emit))
+                self.rules[op].append(Rule(f"select {emit.__name__}", when, emit))
             return emit
 
         return register
@@ -71,6 +71,7 @@ class RuleTable:
     def apply(self, s: Selector, value: Value) -> Any:
         for candidate in self.rules[value.op]:
             if candidate.applies is None or candidate.applies(s, value):
+                s.function.events.add(candidate.name)
                 return candidate.emit(s, value)
         raise NotImplementedError(f"no selection rule for {value.op}")
 
@@ -99,7 +100,7 @@ class Selector:
     def __init__(self, source: SsaFunction, settings: Settings):
         self.settings = settings
         self.source = source
-        self.function = MachineFunction(source.name)
+        self.function = MachineFunction(source.name, source.events)
         self.slots: dict[StackSlot, Slot] = {
             slot: self.new_slot(slot.name, slot.size) for slot in source.slots
         }

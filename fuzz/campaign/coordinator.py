@@ -7,10 +7,20 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from fuzz.campaign.plan import AuditTask, Checked, CheckTask, Plan, Reduced, ReduceTask, Tally, Task
-from fuzz.campaign.supply import BATCH
+from fuzz.campaign.feedback import Feedback
+from fuzz.campaign.plan import (
+    BATCH,
+    AuditTask,
+    Checked,
+    CheckTask,
+    Plan,
+    Reduced,
+    ReduceTask,
+    Tally,
+    Task,
+)
+from fuzz.case import Finding
 from fuzz.corpus import Corpus
-from fuzz.finding import Finding
 from oracles.child import Child, ChildDied, cpu_seconds
 from oracles.errors import HarnessError
 from oracles.roster import MACHINES
@@ -18,7 +28,7 @@ from oracles.roster import MACHINES
 _TICK_SECONDS = 0.25
 _MAX_DEATHS_IN_A_ROW = 3
 # The audit takes as long as dozens of programs, and most bugs are found before this many.
-_AUDIT_AFTER = 8 * BATCH
+_AUDIT_AFTER = 12 * BATCH
 
 
 class Limits(NamedTuple):
@@ -49,6 +59,7 @@ class Campaign:
         self.plan = plan
         self.limits = limits
         self.tally = Tally()
+        self.feedback = Feedback(plan.seed)
         self.findings: dict[Path, Stored] = {}
         #: From the start of this process to the first finding, children included.
         self.cpu_seconds_to_finding: float | None = None
@@ -57,14 +68,14 @@ class Campaign:
         self._start = time.monotonic()
         self._failures = 0
         self._next_number = 0
-        self._leftovers: deque[range] = deque()
+        self._leftovers: deque[CheckTask] = deque()
         self._unreduced: deque[Finding] = deque()
         #: The files that this campaign wrote for findings not yet reduced.
         self._drafts: dict[Finding, Path] = {}
         self._deaths = 0
         #: What is wrong in the table of instruction forms. None until it has been audited.
         self.form_problems: list[str] | None = None
-        self._wants_audit = any(name in MACHINES for name in plan.oracles)
+        self._wants_audit = plan.checkers and any(name in MACHINES for name in plan.oracles)
 
     @property
     def seconds(self) -> float:
@@ -100,11 +111,14 @@ class Campaign:
             self._wants_audit = False
             return AuditTask()
         if self._leftovers:
-            return CheckTask(self._leftovers.popleft(), seconds)
+            return self._leftovers.popleft()._replace(seconds=seconds)
         start = self._next_number
-        self._next_number = min(start + BATCH, self.limits.programs or start + BATCH)
-        numbers = range(start, self._next_number)
-        return CheckTask(numbers, seconds) if numbers else None
+        numbers = range(start, min(start + BATCH, self.limits.programs or start + BATCH))
+        seeds = self.feedback.seeds_for(start // BATCH) if numbers else None
+        if seeds is None:
+            return None
+        self._next_number = numbers.stop
+        return CheckTask(numbers, seeds, seconds)
 
     def _collect(self, worker: Child, task: Task) -> None:
         try:
@@ -118,7 +132,7 @@ class Campaign:
             elif isinstance(task, AuditTask):
                 self._wants_audit = True
             else:
-                self._leftovers.append(task.numbers)
+                self._leftovers.append(task)
             return
         self._deaths = 0
         if isinstance(task, ReduceTask):
@@ -126,12 +140,14 @@ class Campaign:
         elif isinstance(task, AuditTask):
             self.form_problems = answer.problems
         else:
-            self._take_checked(answer)
+            self._take_checked(task, answer)
 
-    def _take_checked(self, checked: Checked) -> None:
+    def _take_checked(self, task: CheckTask, checked: Checked) -> None:
         self.tally.add(checked.tally)
+        done = len(task.numbers) - len(checked.left)
+        self.feedback.record(task.numbers.start // BATCH, done, checked.reach)
         if checked.left:
-            self._leftovers.append(checked.left)
+            self._leftovers.append(task._replace(numbers=checked.left))
         alarms = sum(finding.kind.is_alarm for finding in checked.findings)
         self._failures += alarms
         if alarms and self.cpu_seconds_to_finding is None:

@@ -4,7 +4,33 @@ from collections import Counter
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
-from fuzz.finding import Finding
+from fuzz.case import Finding
+
+#: Programs are numbered, and go to workers and to gcc in batches of this many.
+BATCH = 64
+
+
+class Recipe(NamedTuple):
+    """How to make a program. `trine gen` takes the same as options."""
+
+    seed: int
+    size: int | None = None
+    #: The seed whose features and settings it takes, if not its own.
+    like: int | None = None
+    mutations: tuple[int, ...] = ()
+
+
+class Reach(NamedTuple):
+    """For each event, how many programs reached it, and the smallest, with its size and number."""
+
+    counts: Counter[str]
+    smallest: dict[str, tuple[tuple[int, int], Recipe]]
+
+    def add(self, other: "Reach") -> None:
+        self.counts.update(other.counts)
+        for event, entry in other.smallest.items():
+            if event not in self.smallest or entry[0] < self.smallest[event][0]:
+                self.smallest[event] = entry
 
 
 class Plan(NamedTuple):
@@ -13,12 +39,15 @@ class Plan(NamedTuple):
     #: None for mixed sizes.
     size: int | None
     inputs: int
+    #: Whether the static checkers are on.
+    checkers: bool = True
 
 
 class CheckTask(NamedTuple):
     """Programs by their number in the campaign, all from one batch."""
 
     numbers: range
+    seeds: list[Recipe]
     seconds: float
 
 
@@ -51,6 +80,7 @@ class Tally:
 
 class Checked(NamedTuple):
     tally: Tally
+    reach: Reach
     findings: list[Finding]
     #: What the worker left of its task, because of a finding, the time, or the size of the batch.
     left: range

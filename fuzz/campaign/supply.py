@@ -1,29 +1,34 @@
-"""The programs of a campaign. Each depends only on the plan and its own number."""
+"""The programs of a campaign. Each depends only on the plan, its number and its batch's seeds."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from fuzz.campaign.plan import Plan
-from fuzz.case import Case
-from fuzz.finding import Origin
+from fuzz.campaign.plan import BATCH, Plan, Recipe
+from fuzz.case import Case, Origin
 from fuzz.generate.choices import SeededChoices
+from fuzz.generate.mutate import mutate
 from fuzz.generate.program import DEFAULT_INPUTS, generate
 
-BATCH = 32
 #: Hypothesis draws one batch in this many. A draw costs fifty times a seeded choice.
-_HYPOTHESIS_PERIOD = 12
-_HYPOTHESIS_TURN = 2
+_HYPOTHESIS_PERIOD = 16
+_HYPOTHESIS_TURN = 5
+_MAX_MUTATIONS = 3
+#: With mixed sizes, every so many programs is a large one.
+_LARGE = {4099: 10_000, 521: 1500}
 
-SEEDED, HYPOTHESIS = "seeded", "hypothesis"
+SEEDED, STEERED, MUTATED, HYPOTHESIS = "seeded", "steered", "mutated", "hypothesis"
 
 
 class Supplied(NamedTuple):
     case: Case
     driver: str
     origin: Origin
+    #: None if the program cannot be made again from numbers alone.
+    recipe: Recipe | None = None
 
 
-def supply(plan: Plan, number: int) -> Supplied:
+def supply(plan: Plan, number: int, seeds: Sequence[Recipe] = ()) -> Supplied:
     batch, place = divmod(number, BATCH)
     if batch % _HYPOTHESIS_PERIOD == _HYPOTHESIS_TURN:
         seed = plan.seed << 32 | batch
@@ -32,13 +37,32 @@ def supply(plan: Plan, number: int) -> Supplied:
             return Supplied(drawn[place], HYPOTHESIS, Origin(seed, "drawn by Hypothesis"))
 
     seed = plan.seed << 32 | number
-    command = f"trine gen --seed {seed}"
-    if plan.size is not None:
-        command += f" --size {plan.size}"
-    if plan.inputs != DEFAULT_INPUTS:
-        command += f" --inputs {plan.inputs}"
-    case = generate(SeededChoices(seed), plan.size, plan.inputs)
-    return Supplied(case, SEEDED, Origin(seed, command))
+    large = [size for period, size in _LARGE.items() if number % period == period - 1]
+    recipe, driver = Recipe(seed, plan.size or max(large, default=None)), SEEDED
+    if seeds and place % 2 and recipe.size == plan.size:
+        model = seeds[place // 2]
+        if place % 4 == 1:
+            recipe, driver = recipe._replace(like=model.like or model.seed), STEERED
+        else:
+            earlier = model.mutations[: _MAX_MUTATIONS - 1]
+            recipe, driver = model._replace(mutations=(*earlier, seed)), MUTATED
+    return Supplied(cook(recipe, plan.inputs), driver, _origin(recipe, plan.inputs), recipe)
+
+
+def cook(recipe: Recipe, inputs: int) -> Case:
+    features = SeededChoices(recipe.seed if recipe.like is None else recipe.like, stream=1)
+    case = generate(SeededChoices(recipe.seed), recipe.size, inputs, features)
+    for seed in recipe.mutations:
+        case = mutate(case, SeededChoices(seed))
+    return case
+
+
+def _origin(recipe: Recipe, inputs: int) -> Origin:
+    options = [("seed", recipe.seed), ("size", recipe.size), ("like", recipe.like)]
+    options += [("inputs", inputs)] * (inputs != DEFAULT_INPUTS)
+    options += [("mutate", seed) for seed in recipe.mutations]
+    words = [f"--{name} {value}" for name, value in options if value is not None]
+    return Origin(recipe.seed, " ".join(["trine gen", *words]))
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -14,15 +15,17 @@ from fuzz.campaign.plan import (
     Checked,
     CheckTask,
     Plan,
+    Reach,
+    Recipe,
     Reduced,
     ReduceTask,
     Tally,
     Task,
 )
 from fuzz.campaign.supply import Supplied, supply
-from fuzz.case import Case
+from fuzz.case import Case, Finding
 from fuzz.extensions import load_operators
-from fuzz.finding import Finding
+from fuzz.finding import make_finding
 from fuzz.reduce.reducer import Reducer
 from fuzz.referee import Referee, Trial
 from oracles.checkers.forms import audit_forms
@@ -46,7 +49,10 @@ def serve(plan: Plan) -> Iterator[Callable[[Task], Checked | Reduced | Audited]]
         return check(referee, plan, task)
 
     load_operators()
-    with Referee(plan.oracles) as referee, tempfile.TemporaryDirectory(prefix="trine-") as scratch:
+    with (
+        Referee(plan.oracles, checkers=plan.checkers) as referee,
+        tempfile.TemporaryDirectory(prefix="trine-") as scratch,
+    ):
         # Or Hypothesis would leave its caches in the user's folder.
         os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = scratch
         yield handle
@@ -55,12 +61,13 @@ def serve(plan: Plan) -> Iterator[Callable[[Task], Checked | Reduced | Audited]]
 def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
     """Stops at the first finding, so that it is stored at once."""
     deadline = time.monotonic() + task.seconds
-    tally = Tally()
+    tally, reach = Tally(), Reach(Counter(), {})
     tried: list[tuple[Supplied, Trial]] = []
     found_at = None
     left = task.numbers
     while left and found_at is None and tally.ops < _BATCH_OPS and time.monotonic() < deadline:
-        supplied, left = supply(plan, left[0]), left[1:]
+        number, left = left[0], left[1:]
+        supplied = supply(plan, number, task.seeds)
         check_module(supplied.case.module)
         trial = Trial(
             supplied.case.module, _GENERATED_BUDGET, profile=supplied.case.settings.profile
@@ -71,25 +78,32 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
         referee.check_backend(trial, supplied.case.settings)
         tried.append((supplied, trial))
         tally.ops += trial.ops
+        can_seed = supplied.recipe is not None and supplied.recipe.size == plan.size
+        entry = ((trial.ops, number), supplied.recipe or Recipe(0))
+        reach.add(
+            Reach(Counter(trial.events), dict.fromkeys(trial.events if can_seed else (), entry))
+        )
         if trial.failures:
             found_at = cpu_seconds()
     referee.check_c([trial for _, trial in tried])
 
     findings = []
-    for (case, driver, origin), trial in tried:
+    for (case, driver, origin, _), trial in tried:
         tally.programs += 1
         tally.executed_ops += trial.executed_ops
         tally.executions += len(case.module.runs)
         tally.checked_by.update(trial.outcomes.keys())
         tally.drivers[driver] += 1
         if trial.failures:
-            findings.append(Finding.of(case, trial.findings[0], origin))
-    return Checked(tally, findings, left, 0.0 if found_at is None else cpu_seconds() - found_at)
+            findings.append(make_finding(case, trial.findings[0], origin))
+    return Checked(
+        tally, reach, findings, left, 0.0 if found_at is None else cpu_seconds() - found_at
+    )
 
 
 def reduce(referee: Referee, finding: Finding) -> Reduced:
     start = time.monotonic()
     case = Case(parse(finding.source), finding.settings)
     reducer = Reducer(referee, case, finding.failure, _REDUCE_SECONDS)
-    smallest = Finding.of(reducer.run(), reducer.failure, finding.origin)
+    smallest = make_finding(reducer.run(), reducer.failure, finding.origin)
     return Reduced(smallest, time.monotonic() - start)

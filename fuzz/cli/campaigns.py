@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fuzz.campaign.coordinator import Campaign
 
 _POSITIVE = click.IntRange(min=1)
+_MAX_LISTED = 12
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 _seed_option = click.option(
@@ -42,6 +43,7 @@ def _cores() -> int:
 @common.size_option
 @common.inputs_option
 @common.oracles_option
+@click.option("--checkers/--no-checkers", default=True, help="The checks that need no run.")
 @click.option("--corpus", "folder", type=_FOLDER, default="corpus", show_default=True)
 @common.json_option
 def fuzz(
@@ -53,6 +55,7 @@ def fuzz(
     size: int | None,
     inputs: int,
     oracles: tuple[str, ...],
+    checkers: bool,
     folder: Path,
 ) -> None:
     """Run a campaign: generate programs, compare the oracles, reduce and store what fails."""
@@ -70,7 +73,7 @@ def fuzz(
     click.echo(f"seed {seed}, {plural(jobs, 'worker')}, on {', '.join(oracles)}", err=True)
     status = AGREED
     with watching() as watcher:
-        campaign = Campaign(Plan(seed, oracles, size, inputs), limits, corpus, watcher)
+        campaign = Campaign(Plan(seed, oracles, size, inputs, checkers), limits, corpus, watcher)
         try:
             campaign.run(jobs)
         except KeyboardInterrupt:
@@ -82,6 +85,7 @@ def fuzz(
 
 def _report(campaign: "Campaign") -> dict[str, Any]:
     from fuzz.case import Kind
+    from fuzz.coverage import known_events
     from oracles.child import cpu_seconds
 
     tally = campaign.tally
@@ -104,6 +108,8 @@ def _report(campaign: "Campaign") -> dict[str, Any]:
         "cpu_seconds_to_first_finding": campaign.cpu_seconds_to_finding,
         "findings": [each for each in findings if each["kind"] != Kind.EMULATOR.value],
         "emulator_faults": [each for each in findings if each["kind"] == Kind.EMULATOR.value],
+        "reached": dict(sorted(campaign.feedback.counts.items())),
+        "never_reached": [each for each in known_events() if each not in campaign.feedback.counts],
         "form_problems": campaign.form_problems,
     }
 
@@ -116,6 +122,10 @@ def _summarize(report: dict[str, Any]) -> None:
     say(f"{plural(programs, 'program')} in {report['seconds']:.0f}s, {rate:.0f} a CPU-second")
     say(f"  by driver: {drivers or 'none'}; {report['discarded']:,} more discarded")
     say(f"  {report['ops']:,} operators, {executed:.0%} executed; {report['executions']:,} runs")
+    if report["reached"]:
+        missed = report["never_reached"]
+        more = ", ... (--json has them all)" if len(missed) > _MAX_LISTED else ""
+        say(f"  never reached: {', '.join(missed[:_MAX_LISTED]) or 'nothing'}{more}")
     say(plural(len(findings), "finding") if findings else "no findings")
     _list(findings)
     if report["emulator_faults"]:
@@ -162,24 +172,26 @@ def drill(
     bugs = [load_bug(name) for name in names or bug_names()]
     if only_list:
         for bug in bugs:
-            say(f"{bug.name:24}{bug.description}")
+            say(f"{bug.name:28}{bug.description}")
         finish(
             AGREED, {"bugs": [{"name": bug.name, "description": bug.description} for bug in bugs]}
         )
 
     require_oracles(oracles)
     results = []
+    options = folder, seed, seconds, ",".join(oracles)
     for bug in bugs:
         click.echo(f"\n== {bug.name}: {bug.description}", err=True)
-        results.append(exercise.drill(bug, folder, seed, seconds, ",".join(oracles)))
+        results.append(exercise.drill(bug, *options))
 
-    say(f"\n{'bug':24}{'CPU-s to find':>14}{'s to reduce':>13}{'operators':>11}  reproducer")
+    say(
+        f"\n{'bug':28}{'CPU-s to find':>14}{'by execution':>14}{'s to reduce':>13}{'operators':>11}"
+    )
     for each in results:
-        if each.found:
-            figures = f"{each.cpu_seconds:14.2f}{each.reduce_seconds:13.2f}{each.ops:11}"
-            say(f"{each.name:24}{figures}  {each.path}")
-        else:
-            say(f"{each.name:24}{'not found':>14}")
+        times = each.cpu_seconds, each.cpu_seconds_by_execution
+        found = "".join(f"{'not found' if time is None else f'{time:.2f}':>14}" for time in times)
+        reduced = f"{each.reduce_seconds:13.2f}{each.ops:11}  {each.path}" if each.found else ""
+        say(f"{each.name:28}{found}{reduced}")
     status = AGREED if all(each.found for each in results) else MISMATCH
     finish(status, {"seed": seed, "bugs": [each._asdict() for each in results]})
 

@@ -103,7 +103,7 @@ size_option = click.option(
     "--size",
     type=click.IntRange(1, 100_000),
     metavar="OPS",
-    help="Operators in a program.  [default: mixed, 10 to 400]",
+    help="Operators in a program.  [default: mixed, 10 to 10,000]",
 )
 inputs_option = click.option(
     "--inputs", type=click.IntRange(1, 10_000), default=16, metavar="N", help="Runs of a program."

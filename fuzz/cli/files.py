@@ -10,6 +10,7 @@ from fuzz.cli.common import AGREED, BAD_INPUT, MISMATCH, finish, say
 from fuzz.wording import plural
 from oracles.roster import INTERPRETER
 
+_SEED = click.IntRange(min=0)
 _STAGES = ("ir", "ssa", "mir", "asm", "c", "dot")
 
 _output_option = click.option(
@@ -105,19 +106,23 @@ def run(
 
 
 @click.command()
-@click.option("--seed", type=click.IntRange(min=0), required=True, metavar="N")
+@click.option("--seed", type=_SEED, required=True, metavar="N")
 @common.size_option
 @common.inputs_option
+@click.option("--like", type=_SEED, metavar="N", help="Take the features of this seed.")
+@click.option("--mutate", type=_SEED, multiple=True, metavar="N", help="Then mutate by this seed.")
 @common.json_option
-def gen(seed: int, size: int | None, inputs: int) -> None:
+def gen(
+    seed: int, size: int | None, inputs: int, like: int | None, mutate: tuple[int, ...]
+) -> None:
     """Print one generated program with its `run` lines."""
     from backend.ir.printer import format_module
     from backend.ir.traverse import count_ops
+    from fuzz.campaign.plan import Recipe
+    from fuzz.campaign.supply import cook
     from fuzz.finding import with_expectations
-    from fuzz.generate.choices import SeededChoices
-    from fuzz.generate.program import generate
 
-    module = with_expectations(generate(SeededChoices(seed), size, inputs).module)
+    module = with_expectations(cook(Recipe(seed, size, like, mutate), inputs).module)
     text = format_module(module)
     _deliver(text, None)
     finish(AGREED, {"text": text, "ops": count_ops(module)})
@@ -180,7 +185,7 @@ def reduce(file: Path, output: Path | None, seconds: float, oracles: tuple[str, 
     from backend.settings import Settings
     from fuzz.case import Case
     from fuzz.corpus import format_finding, load
-    from fuzz.finding import Finding
+    from fuzz.finding import make_finding
     from fuzz.reduce.reducer import Reducer
     from fuzz.referee import Referee
     from fuzz.replay import check_everywhere
@@ -206,7 +211,7 @@ def reduce(file: Path, output: Path | None, seconds: float, oracles: tuple[str, 
         except KeyboardInterrupt:
             click.echo("interrupted; this is the smallest so far", err=True)
 
-    finding = Finding.of(reducer.best, reducer.failure, entry.origin)
+    finding = make_finding(reducer.best, reducer.failure, entry.origin)
     text = format_finding(finding)
     _deliver(text, output)
     click.echo(f"reduced from {trial.ops} to {plural(finding.ops, 'operator')}", err=True)

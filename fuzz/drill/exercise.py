@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from fuzz.case import Kind
 from fuzz.drill.planting import Bug, Trine, planted
 from oracles.errors import HarnessError
 
@@ -19,37 +20,49 @@ class Result(NamedTuple):
     ops: int | None = None
     buckets: int = 0
     path: str | None = None
+    #: The same, with the static checkers off.
+    found_by_execution: bool = False
+    cpu_seconds_by_execution: float | None = None
+
+
+#: The kinds of finding that only a static checker makes.
+_STATIC = (Kind.INVARIANT.value, Kind.BAD_ENCODING.value)
 
 
 def drill(bug: Bug, folder: Path, seed: int, seconds: float, oracles: str) -> Result:
-    """The campaign starts from an empty corpus under `folder`, and shows its progress."""
-    folder.mkdir(parents=True, exist_ok=True)
-    corpus = tempfile.mkdtemp(prefix=f"{bug.name}-", dir=folder)
-    corpus = str(folder / Path(corpus).name)
+    """Each campaign starts from an empty corpus under `folder`, and shows its progress."""
 
     def check(trine: Trine, path: str) -> int:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         return trine.run("check", "--oracles", oracles, "--", path, **quiet).returncode
 
-    with planted([bug]) as broken:
+    def hunt(*more: str) -> tuple[Result, str]:
+        folder.mkdir(parents=True, exist_ok=True)
+        corpus = folder / Path(tempfile.mkdtemp(prefix=f"{bug.name}-", dir=folder)).name
         options = f"--json --jobs 1 --max-findings 1 --seed {seed} --time {seconds}".split()
-        options += ["--oracles", oracles, "--corpus", corpus]
+        options += ["--oracles", oracles, "--corpus", str(corpus), *more]
         campaign = broken.run("fuzz", *options, stdout=subprocess.PIPE)
         if campaign.returncode not in (0, 1) or not campaign.stdout:
             raise HarnessError(
                 f"the campaign for {bug.name} ended with status {campaign.returncode}"
             )
         report = json.loads(campaign.stdout)
-        if not report["findings"]:
-            return Result(bug.name, found=False)
-        first = report["findings"][0]
-        is_proven = check(broken, first["path"]) == 1 and check(Trine(), first["path"]) == 0
-    return Result(
-        bug.name,
-        is_proven,
-        report["cpu_seconds_to_first_finding"],
-        first["reduce_seconds"],
-        first["ops"],
-        len(report["findings"]),
-        first["path"],
+        for first in report["findings"][:1]:
+            if check(broken, first["path"]) == 1 and check(Trine(), first["path"]) == 0:
+                figures = (
+                    report["cpu_seconds_to_first_finding"],
+                    first["reduce_seconds"],
+                    first["ops"],
+                )
+                return Result(
+                    bug.name, True, *figures, len(report["findings"]), first["path"]
+                ), first["kind"]
+        return Result(bug.name, found=False), ""
+
+    with planted([bug]) as broken:
+        result, kind = hunt()
+        # If a run showed the bug first, the checkers had no part in it.
+        by_execution = hunt("--no-checkers")[0] if kind in _STATIC else result
+    return result._replace(
+        found_by_execution=by_execution.found, cpu_seconds_by_execution=by_execution.cpu_seconds
     )

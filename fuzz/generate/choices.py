@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from random import Random
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 T = TypeVar("T")
 
@@ -41,8 +41,9 @@ class Choices(ABC):
 class SeededChoices(Choices):
     """Uses only the parts of `random` that stay the same from one Python to the next."""
 
-    def __init__(self, seed: int):
-        source = Random(seed)
+    def __init__(self, seed: int, stream: Literal[0, 1] = 0):
+        """The streams of one seed are unrelated to each other."""
+        source = Random(2 * seed + stream)
         self._fraction = source.random
         self._bits = source.getrandbits
 

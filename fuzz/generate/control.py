@@ -31,7 +31,7 @@ def fill(scope: Scope, budget: int) -> list[Stmt]:
     body: list[Stmt] = []
     while (left := limit - program.spent - PUBLISHING_COST * len(scope.unread)) > 0:
         produce = scope.choices.pick(scope.grammar.statements)
-        if produce in COMPOUND and (left < _MIN_COMPOUND_BUDGET or scope.depth >= MAX_DEPTH):
+        if produce not in SIMPLE and (left < _MIN_COMPOUND_BUDGET or scope.depth >= MAX_DEPTH):
             produce = statements.update
         body += produce(scope, left)
     return body
@@ -77,7 +77,7 @@ def share_of(scope: Scope, budget: int, parts: int = 1) -> int:
 
 
 def _condition(scope: Scope, budget: int) -> Expr:
-    if scope.choices.percent(50):
+    if scope.choices.percent(35):
         return even_condition(scope)
     return expression(scope, CC, expression_budget(scope, budget))
 
@@ -99,12 +99,14 @@ def switch(scope: Scope, budget: int) -> list[Stmt]:
     type = choices.pick(scope.profile.ints)
     index = variable_value(scope, type)
     if choices.percent(75):
-        span = choices.pick((4, 8, 8, 16, 64))
+        span = choices.pick((4, 8, 8, 16, 32, 64, 128))
         lowest = interesting(choices, type) if choices.percent(40) else 0
         index = scope.apply(f"and.{type}", index, span - 1)
         if lowest:
             index = scope.apply(f"add.{type}", index, lowest)
-        steps = choices.subset(range(span)) if choices.percent(60) else range(span - 1)
+        # How far the cases reach decides between a tree, bit tests and a table.
+        reach = range(choices.pick((span, span - 1, span // 2 + 1)))
+        steps = choices.subset(reach) if choices.percent(60) else reach
         values = [(lowest + step) & type.mask for step in steps]
     else:
         values = list(dict.fromkeys(interesting(choices, type) for _ in range(choices.below(9))))
@@ -264,6 +266,15 @@ def handler_loop(scope: Scope, budget: int) -> list[Stmt]:
     return [tree.Catch([handler], [(start,), tuple(body)])]
 
 
+#: The productions that add no more than a few operators, and no block.
+SIMPLE = (
+    statements.define,
+    statements.update,
+    statements.permute,
+    statements.store,
+    statements.hint,
+    statements.raise_sometimes,
+)
 COMPOUND: tuple[Production, ...] = (
     branch,
     switch,

@@ -1,5 +1,7 @@
 """Expressions. Operators come from the table, and their rows say what care each one needs."""
 
+from typing import NamedTuple
+
 from backend.ir import tree
 from backend.ir.floats import round_ratio
 from backend.ir.meaning import BAD_CONVERSION, DIV_ZERO, OVERFLOW
@@ -8,6 +10,7 @@ from backend.ir.operators import OPS, Op
 from backend.ir.tree import Const, Expr, Var
 from backend.ir.types import CC, PTR, REF, Type
 from fuzz.generate import memory
+from fuzz.generate.idioms import idioms_for
 from fuzz.generate.scope import Scope
 from fuzz.generate.values import interesting
 
@@ -32,6 +35,14 @@ def expression(scope: Scope, type: Type, budget: int, strict: bool = False) -> E
     if (profile.has_memory or profile.ref_fields) and choices.percent(50 if type.is_vector else 12):
         return _address_test(scope, budget) if type is CC else _load(scope, type, budget, strict)
 
+    may_be_idiom = type in profile.ops and not type.is_vector and not (strict and type.is_float)
+    if may_be_idiom and choices.percent(profile.idioms):
+        idiom = choices.pick(idioms_for(type))(scope, type, _IdiomOperands(scope, budget))
+        if idiom is not None:
+            return idiom
+    if type not in profile.ops:
+        return _leaf(scope, type, strict)
+
     op = choices.pick(profile.ops[type])
     if strict and op.makes_nan:
         return _leaf(scope, type, strict)
@@ -40,7 +51,27 @@ def expression(scope: Scope, type: Type, budget: int, strict: bool = False) -> E
         return scope.apply(op, expression(scope, type, budget - 1), high, choices.below(high + 1))
     if op.traps and not choices.percent(profile.risk):
         return scope.apply(op, *_guarded_operands(scope, op, budget - 1))
-    return scope.apply(op, *_operands(scope, op, budget - 1, strict))
+    applied = scope.apply(op, *_operands(scope, op, budget - 1, strict))
+    is_plain = all(isinstance(arg, (Var, Const)) for arg in applied.args)
+    if is_plain and isinstance(applied, tree.Apply):
+        scope.computed.append((applied, {arg.name for arg in applied.args if isinstance(arg, Var)}))
+    return applied
+
+
+class _IdiomOperands(NamedTuple):
+    scope: Scope
+    budget: int
+
+    def any(self, type: Type) -> Expr:
+        return (
+            expression(self.scope, type, self.budget // 2) if self.budget > 1 else self.plain(type)
+        )
+
+    def plain(self, type: Type) -> Expr:
+        return variable_value(self.scope, type)
+
+    def load(self, type: Type) -> Expr:
+        return raw_place(self.scope, type, 0).load(self.scope, type)
 
 
 def _operands(scope: Scope, op: Op, budget: int, strict: bool = False) -> list[Expr]:
@@ -58,7 +89,7 @@ def _guarded_operands(scope: Scope, op: Op, budget: int) -> list[Expr]:
     """Operands that seldom trap, since a trap hides the rest of the run."""
     type = op.params[-1]
     if BAD_CONVERSION in op.traps:
-        return [_small_float(scope, type, budget - 3)]
+        return [_convertible(scope, op, budget)]
     operands = _operands(scope, op, budget - 1)
     if DIV_ZERO in op.traps:
         divisor = operands[-1]
@@ -78,12 +109,20 @@ def _half_width(scope: Scope, operand: Expr) -> Expr:
     return scope.apply(f"shrs.{type}", operand, type.bits // 2)
 
 
-def _small_float(scope: Scope, type: Type, budget: int) -> Expr:
-    """A multiple of a quarter from 0 to 32, which fits every integer type."""
-    source = scope.choices.pick(scope.profile.ints)
-    quarters = scope.apply(f"and.{source}", expression(scope, source, budget), 127)
-    number = scope.apply(f"itof.{type}.{source}", quarters)
-    return scope.apply(f"mul.{type}", number, round_ratio(type, 1, 4))
+def _convertible(scope: Scope, op: Op, budget: int) -> Expr:
+    """A float that is left as it is if it fits the result, right up to the limits."""
+    type, result = op.params[0], op.result
+    number = variable_value(scope, type)
+    if scope.choices.percent(40):
+        source = scope.choices.pick(scope.profile.ints)
+        quarters = scope.apply(f"and.{source}", expression(scope, source, budget - 4), 127)
+        number = scope.apply(f"itof.{type}.{source}", quarters)
+        return scope.apply(f"mul.{type}", number, round_ratio(type, 1, 4))
+    lowest, highest = (0, result.mask) if op.name == "ftou" else (-result.sign, result.sign - 1)
+    is_above = scope.apply(f"oge.{type}", number, round_ratio(type, lowest))
+    is_below = scope.apply(f"olt.{type}", number, round_ratio(type, highest))
+    fits = scope.apply("and.cc", is_above, is_below)
+    return scope.apply(f"select.{type}", fits, number, round_ratio(type, 5, 2))
 
 
 def literal(scope: Scope, type: Type) -> Const:

@@ -83,7 +83,7 @@ def _offset(scope: Scope, base: Expr, distance: int) -> Expr:
 
 def _overlapping_offset(scope: Scope, room: int) -> int:
     """One of a few, so that accesses meet."""
-    return min(scope.choices.pick((0, 0, 8, 1, 4, room, room)), room)
+    return min(scope.choices.pick((0, 0, 8, 1, 4, room, room, room)), room)
 
 
 def raw_place(scope: Scope, size: int, operand: Operand, *, lasting: bool = False) -> Place:
@@ -116,9 +116,22 @@ def _index(scope: Scope, room: int, operand: Operand) -> tuple[Expr, int]:
     highest = min((1 << (room + 1).bit_length() - 1) - 1, 127)
     shift = scope.choices.below(min(highest.bit_length(), 4))
     index = scope.apply(f"and.{type}", operand(type), highest >> shift)
+    if shift and scope.choices.percent(40):
+        # Scaled at its own width, with top bits that the shift drops.
+        index = scope.apply(
+            f"or.{type}", index, scope.choices.between(1, (1 << shift) - 1) << type.bits - shift
+        )
+        scaled = scope.apply(f"shl.{type}", index, shift)
+        return scaled if type is I64 else scope.apply(
+            f"zx.i64.{type}", scaled
+        ), highest >> shift << shift
     if type is not I64:
         index = scope.apply(f"{scope.choices.pick(('zx', 'sx'))}.i64.{type}", index)
     if shift:
+        if scope.choices.percent(30):
+            # The same index, by way of a sum whose constant can become a displacement.
+            step = scope.choices.pick((1, -1, 5, 1 << 40))
+            index = scope.apply("add.i64", scope.apply("sub.i64", index, step), step)
         index = scope.apply("shl.i64", index, shift)
     return index, highest >> shift << shift
 

@@ -4,7 +4,6 @@ Each program uses a random subset of the language (swarm testing). With fewer th
 from, the ones that remain meet each other far more often.
 """
 
-from collections import defaultdict
 from functools import cache
 
 from backend.ir.operators import OPS, Op
@@ -27,8 +26,8 @@ class Profile:
         self.has_exceptions = choices.percent(25)
         if self.has_exceptions and I64 not in self.ints:
             self.ints.append(I64)
-        self.floats = choices.subset(FLOATS) if choices.percent(70) else []
-        self.vectors = choices.subset(VECTORS) if choices.percent(25) else []
+        self.floats = choices.subset(FLOATS) if choices.percent(60) else []
+        self.vectors = choices.subset(VECTORS) if choices.percent(20) else []
         self.has_memory = choices.percent(60)
         #: The ref fields of each allocated object. With none, the program does not allocate.
         self.ref_fields = choices.between(1, 3) if choices.percent(20) else 0
@@ -43,20 +42,22 @@ class Profile:
             names = choices.subset(names)
         chosen = set(names)
         #: The operators, by the type of their result.
-        self.ops: dict[Type, list[Op]] = defaultdict(list)
+        self.ops: dict[Type, list[Op]] = {type: [] for type in (*self.numbers, *self.vectors, CC)}
         for op in available:
             if op.name in chosen:
                 self.ops[op.result].append(op)
-        for type in (*self.numbers, *self.vectors, CC):
+        for type in self.ops:
             # Each type needs an operator, and a condition one that compares.
             if all(op.type is CC for op in self.ops[type]):
                 self.ops[type] = [op for op in available if op.result is type]
 
         # The chances, in percent, that a leaf is a literal, that an operand is a call or a let,
         # and that an operator which can trap gets no guard.
-        self.literals = choices.pick((25, 10, 45))
+        self.literals = choices.pick((20, 10, 35))
         self.embedding = choices.pick((0, 0, 4, 10))
         self.risk = min(choices.pick((0, 200, 600, 2000)) // size, 100)
+        #: The chance that an operator is part of an idiom.
+        self.idioms = choices.pick((45, 15, 75))
         #: The most operators in the expression of one statement.
         self.expression_size = choices.pick((3, 1, 5, 9))
         #: Whether values are left waiting, so that many are live at once.

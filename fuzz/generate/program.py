@@ -1,7 +1,7 @@
 """Whole programs, with their inputs and compiler settings."""
 
-from backend.ir.module import Address, Datum, Module, Run
-from backend.ir.types import CC, PTR, Type
+from backend.ir.module import Module, Run
+from backend.ir.types import PTR
 from backend.settings import (
     ALLOCATORS,
     CPUS,
@@ -14,13 +14,14 @@ from backend.settings import (
 from fuzz.case import Case
 from fuzz.generate import calls, control, functions, memory, statements
 from fuzz.generate.choices import Choices
+from fuzz.generate.inputs import distinct_inputs
+from fuzz.generate.patterns import PATTERNS
 from fuzz.generate.profile import Profile
 from fuzz.generate.scope import Grammar, Program, Scope
-from fuzz.generate.values import interesting
 
 DEFAULT_INPUTS = 16
 # Small programs make a bug quick to find and reduce; large ones fill the registers.
-_MIXED_SIZES = (10, 10, 20, 20, 40, 40, 40, 100, 100, 100, 200, 400)
+_MIXED_SIZES = (10, 20, 20, 30, 30, 40, 40, 40, 60, 60, 60, 60, 100, 100, 150, 300)
 
 _OPTIONAL_STATEMENTS: tuple[control.Production, ...] = (
     statements.permute,
@@ -34,27 +35,40 @@ _OPTIONAL_STATEMENTS: tuple[control.Production, ...] = (
     calls.call,
     control.branch,
     *control.COMPOUND,
+    *PATTERNS,
 )
 
 
-def generate(choices: Choices, size: int | None = None, inputs: int = DEFAULT_INPUTS) -> Case:
-    """A program of about `size` operators, with that many distinct runs of its `main`."""
-    program = Program(choices, size or choices.pick(_MIXED_SIZES))
-    kinds = [*_statement_kinds(program.profile), *choices.subset(_OPTIONAL_STATEMENTS)]
+def generate(
+    choices: Choices,
+    size: int | None = None,
+    inputs: int = DEFAULT_INPUTS,
+    features: Choices | None = None,
+) -> Case:
+    """A program of about `size` operators, with that many distinct runs of its `main`.
+
+    `features` chooses the kind of program and the settings, so that a kind can be had again.
+    """
+    features = features or choices
+    size = size or features.pick(_MIXED_SIZES)
+    program = Program(choices, size, Profile(features, size))
+    kinds = [*_statement_kinds(program.profile), *features.subset(_OPTIONAL_STATEMENTS)]
     grammar = Grammar(calls.embedded, functions.new_function, kinds)
     scope = Scope(program, grammar, calls.result_types(program), depth=0)
     entry = functions.entry_function(scope, program.size)
 
     types = [param.type for param in entry.params]
-    runs: dict[tuple[Datum, ...], None] = {}
-    for _ in range(inputs):
-        runs[_distinct(_inputs(program, types), types[0], runs)] = None
+    room = "", 0
+    if PTR in types:
+        data = memory.raw_data(program)
+        room = data.name, data.size - memory.REACH
+    runs = distinct_inputs(choices, types, program.literals, room, inputs)
     sigs = {sig.name: sig for sig in program.sigs.values()}
     run_lines = tuple(Run(entry.name, args) for args in runs)
     module = Module(
         program.data, program.functions, run_lines, program.externs, sigs, program.constants
     )
-    return Case(module, _settings(program))
+    return Case(module, random_settings(features, allocates=bool(program.profile.ref_fields)))
 
 
 def _statement_kinds(profile: Profile) -> list[control.Production]:
@@ -71,44 +85,9 @@ def _statement_kinds(profile: Profile) -> list[control.Production]:
     return kinds
 
 
-def _inputs(program: Program, types: list[Type]) -> tuple[Datum, ...]:
-    choices = program.choices
-    args: list[Datum] = []
-    earlier: dict[Type, int] = {}
-    for type in types:
-        if type is PTR:
-            data = memory.raw_data(program)
-            args.append(Address(data.name, choices.below(data.size - memory.REACH + 1)))
-            continue
-        source = choices.below(10)
-        if source == 9 and type in earlier:
-            bits = earlier[type]
-        elif source >= 7 and type is not CC and program.literals[type]:
-            bits = (choices.pick(program.literals[type]) + choices.pick((0, 0, 1, -1))) & type.mask
-        else:
-            bits = interesting(choices, type)
-        earlier[type] = bits
-        args.append(bits)
-    return tuple(args)
-
-
-def _distinct(
-    args: tuple[Datum, ...], first_type: Type, taken: dict[tuple[Datum, ...], None]
-) -> tuple[Datum, ...]:
-    """Count the first argument upwards until the inputs are new, or it has gone round."""
-    first = args[0]
-    assert isinstance(first, int)
-    for step in range(min(len(taken), first_type.mask) + 1):
-        args = ((first + step) & first_type.mask, *args[1:])
-        if args not in taken:
-            break
-    return args
-
-
-def _settings(program: Program) -> Settings:
-    choices = program.choices
+def random_settings(choices: Choices, *, allocates: bool) -> Settings:
     settings = Settings(
-        level=choices.pick((*LEVELS, LEVELS[-1], LEVELS[-1])),
+        level=choices.pick((*LEVELS, LEVELS[-1], LEVELS[-1], LEVELS[-1])),
         allocator=choices.pick(ALLOCATORS),
         cpu=choices.pick(CPUS),
         frame_pointer=choices.percent(20),
@@ -121,7 +100,9 @@ def _settings(program: Program) -> Settings:
             without=frozenset(choices.subset(some) if choices.percent(50) else some)
         )
     if choices.percent(50):
-        settings = settings._replace(registers=choices.pick(REGISTER_LIMITS[:6]))
-    if program.profile.ref_fields:
+        settings = settings._replace(
+            registers=choices.pick(REGISTER_LIMITS[: choices.pick((2, 9))])
+        )
+    if allocates:
         settings = settings._replace(nursery=choices.pick((0, 0, 0, *NURSERIES[1:3])))
     return settings

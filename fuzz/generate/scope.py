@@ -39,10 +39,10 @@ class Callee(NamedTuple):
 
 
 class Program:
-    def __init__(self, choices: Choices, size: int):
+    def __init__(self, choices: Choices, size: int, profile: Profile):
         self.choices = choices
         self.size = size
-        self.profile = Profile(choices, size)
+        self.profile = profile
         self.data: dict[str, Data] = {}
         self.functions: dict[str, Function] = {}
         self.externs: dict[str, Declaration] = {}
@@ -98,6 +98,9 @@ class Scope:
         self.frozen: set[str] = set()
         #: The variables whose latest value nothing has used yet.
         self.unread: dict[str, Var] = {}
+
+        #: Operators that were applied to plain operands, each with the variables that it reads.
+        self.computed: list[tuple[tree.Apply, set[str]]] = []
 
         #: The handlers and labels that lie ahead, so that a jump to them cannot make a loop.
         self.exits: list[Handler] = []

@@ -11,9 +11,9 @@ _EDGES = (7, 8, 15, 16, 31, 32, 63, 64)
 
 
 @cache
-def _extremes(type: Type) -> list[int]:
+def extremes(type: Type) -> list[int]:
     if type.is_int:
-        return [0, 1, type.mask, type.sign, type.sign - 1]
+        return [0, 1, type.mask, type.sign, type.sign - 1, type.mask, type.sign]
     infinity, one = floats.infinity(type), floats.round_ratio(type, 1)
     smallest_normal = 1 << floats.FRACTION_BITS[type]
     magnitudes = [0, one, infinity, floats.quiet_nan(type), infinity + 1, infinity - 1, 1]
@@ -23,7 +23,7 @@ def _extremes(type: Type) -> list[int]:
 def _integer(choices: Choices, type: Type) -> int:
     kind = choices.below(10)
     if kind < 2:
-        return choices.pick(_extremes(type))
+        return choices.pick(extremes(type))
     if kind < 4:
         return choices.between(0, 66)
     if kind == 4:
@@ -38,7 +38,7 @@ def _integer(choices: Choices, type: Type) -> int:
 def _float(choices: Choices, type: Type) -> int:
     kind = choices.below(10)
     if kind < 2:
-        return choices.pick(_extremes(type))
+        return choices.pick(extremes(type))
     if kind < 5:
         return floats.round_ratio(type, choices.between(0, 80) - 40, 4)
     sign = type.sign * choices.below(2)
@@ -58,3 +58,38 @@ def interesting(choices: Choices, type: Type) -> int:
     if type.is_vector:
         return choices.bits(type.bits) if choices.percent(80) else choices.pick((0, 1, type.mask))
     return _float(choices, type) if type.is_float else _integer(choices, type) & type.mask
+
+
+def special(choices: Choices, type: Type) -> int:
+    """A constant that a rewrite or an encoding may treat as a case of its own."""
+    kind = choices.below(10)
+    if kind == 9 or not (type.is_int or type.is_float):
+        return interesting(choices, type)
+    if type.is_float:
+        if kind < 6:
+            return type.sign * choices.below(2) | floats.round_ratio(
+                type, choices.pick((0, 0, 1, 2))
+            )
+        exponent = choices.pick((1, 2, -1, -2, choices.below(256))) << floats.FRACTION_BITS[type]
+        return exponent & (type.sign - 1) if kind < 8 else choices.pick(extremes(type))
+    if kind < 3:
+        return choices.pick(extremes(type))
+    if kind < 5:
+        return choices.pick((2, 3, 5, 7, 9, 10, -2, -3, type.bits, type.bits - 1)) & type.mask
+    place = choices.below(type.bits) if kind == 5 else choices.pick(_EDGES) % type.bits
+    near = (1 << place) + choices.pick((0, 0, -1, 1))
+    return (-near if choices.percent(20) else near) & type.mask
+
+
+def near_midpoint(choices: Choices, type: Type) -> int:
+    """A number at or next to a tie of some rounding: to a float, or from one to an integer."""
+    nudge = choices.pick((0, 1, -1))
+    if type.is_float:
+        halves = 2 * choices.bits(choices.pick((2, 7, 22, 30))) + 1
+        return type.sign * choices.below(2) | floats.round_ratio(type, halves, 2) + nudge
+    precision = choices.pick((24, 53))
+    spare = type.bits - precision - choices.pick((0, 0, 1, 2))
+    if spare < 1:
+        return choices.bits(type.bits)
+    significand = choices.bits(precision) | 1 << precision - 1
+    return (significand << spare | 1 << spare - 1) + nudge & type.mask

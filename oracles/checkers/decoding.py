@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import capstone
 
 from backend.cfg.properties import Slot
-from backend.x86.insn import Field, Insn, Label, Mem
+from backend.x86.insn import Field, Form, Insn, Label, Mem
 from backend.x86.object import CodeObject
 from backend.x86.syntax import format_insn
 
 _LAST_NUMBER = re.compile(r"-?(?:0x[0-9a-f]+|\b[0-9]+)$")
 
+_ANY_ALIGNMENT = ("movups", "movupd", "movdqu")
 _sound_parts: set[CodeObject] = set()
 
 
@@ -30,18 +31,26 @@ def _disassembler() -> Any:
 def check_encoding(
     compiled: CodeObject, linked: bytes, base: int, addresses: Mapping[str, int]
 ) -> Misencoding | None:
-    """The first instruction whose bytes, once linked at `base`, say something else."""
+    """The first instruction whose bytes, linked at `base`, say something else or may fault."""
     for offset, part in compiled.parts.items():
         # The run-time support is the same in every program, and once is enough.
         if part not in _sound_parts:
-            wrong = _check_listing(part, linked[offset:], base + offset, addresses)
+            wrong = check_bytes(part, linked[offset:], base + offset, addresses)
             if wrong is not None:
                 return wrong
             _sound_parts.add(part)
-    return _check_listing(compiled, linked, base, addresses)
+    for _, _, item in compiled.listing:
+        if (
+            isinstance(item, Insn)
+            and _needs_alignment(item.form)
+            and not _is_aligned(item, addresses)
+        ):
+            message = f"`{format_insn(item)}` faults unless its operand is aligned to 16"
+            return Misencoding(item.form.mnemonic, message)
+    return check_bytes(compiled, linked, base, addresses)
 
 
-def _check_listing(
+def check_bytes(
     compiled: CodeObject, linked: bytes, base: int, addresses: Mapping[str, int]
 ) -> Misencoding | None:
     end = compiled.listing[-1].offset + compiled.listing[-1].size if compiled.listing else 0
@@ -84,6 +93,19 @@ def _resolved(insn: Insn, base: int, end: int, addresses: Mapping[str, int]) -> 
     if operands and isinstance(operands[0], str):
         return Insn(insn.form, [addresses[operands[0]]])
     return insn
+
+
+def _needs_alignment(form: Form) -> bool:
+    is_wide = form.memory_at is not None and form.operands[form.memory_at].bits == 128
+    return is_wide and form.mnemonic not in _ANY_ALIGNMENT
+
+
+def _is_aligned(insn: Insn, addresses: Mapping[str, int]) -> bool:
+    """Unicorn does not fault on a misaligned SSE operand, so this must be known before any run."""
+    address: Mem = insn.operands[insn.form.memory_at or 0]
+    if not isinstance(address.anchor, str):
+        return False
+    return (addresses[address.anchor] + address.displacement) % 16 == 0
 
 
 def _same_immediate(insn: Insn, meant: str, text: str) -> bool:

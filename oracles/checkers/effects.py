@@ -112,12 +112,12 @@ def _run(cpu: MachineOracle, code: bytes, states: list[_State]) -> list[_State |
         calls.append(layout.Call(page + layout.CODE.start.to_bytes(8, "little"), stack, b"", 1, 0))
     memory = states[0].values[_MEMORY].to_bytes(_MEMORY_BYTES, "little")
     results: list[_State | str] = []
-    for reply in cpu.execute(layout.Job(_BEFORE + code + _AFTER, memory, calls)):
+    for reply in cpu.execute(layout.Job(_BEFORE + code + _AFTER, {layout.DATA: memory}, calls)):
         if reply.status != layout.RETURNED:
             results.append(str(reply.detail))
             continue
         raw: dict[int | str, bytes] = {reg: reply.registers[_offset(reg)] for reg in range(32)}
-        raw |= {_MEMORY: reply.data, _FLAGS: reply.stack[:8]}
+        raw |= {_MEMORY: reply.data[0], _FLAGS: reply.stack[:8]}
         values = {place: int.from_bytes(each, "little") for place, each in raw.items()}
         results.append(_State(values | {_FLAGS: values[_FLAGS] & _STATUS_FLAGS}))
     return results

@@ -13,7 +13,7 @@ from backend.x86.form_rows import ALL_FORMS
 from backend.x86.insn import Field, Form, Insn, Label, Mem, Operand
 from backend.x86.object import CodeObject
 from backend.x86.registers import RCX, RSP, XMM
-from oracles.checkers.decoding import Misencoding, check_encoding
+from oracles.checkers.decoding import Misencoding, check_bytes
 from oracles.checkers.effects import can_probe, check_effects
 from oracles.machine.oracle import MachineOracle
 
@@ -44,7 +44,7 @@ def decode_items(items: list[Insn | Label]) -> tuple[Misencoding | None, CodeObj
     compiled = CodeObject()
     append_code(compiled, items)
     base, symbols = 0x10000, {_SYMBOL: 0x5000}
-    return check_encoding(compiled, compiled.link(base, symbols), base, symbols), compiled
+    return check_bytes(compiled, compiled.link(base, symbols), base, symbols), compiled
 
 
 def check_encodings(form: Form, random: Random | None = None) -> str | None:

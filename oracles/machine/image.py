@@ -1,8 +1,9 @@
 """Compiled code, linked and packed with its runs for a machine to execute."""
 
 import struct
+from collections.abc import Collection, Mapping
 
-from backend.ir.module import Address, Datum, Run, Symbol
+from backend.ir.module import Address, Data, Datum, Run, Symbol
 from backend.ir.types import I64
 from backend.runtime import layout as runtime
 from backend.runtime.profile import Profile, read_profile
@@ -20,27 +21,42 @@ _FIXED_INSTRUCTIONS = 3000
 _NURSERY_INSTRUCTIONS = 200_000
 
 
+def _lay_out(
+    objects: Mapping[str, Data], own: Collection[str]
+) -> tuple[dict[layout.Region, bytes], dict[str, tuple[int, slice]]]:
+    """The end of each region, and for each object its region's place in that and its extent.
+
+    An access that runs past one of the module's own objects then meets an unmapped page.
+    """
+    images = {layout.DATA: bytearray()}
+    extents = {}
+    free_pages = list(layout.PAGES)
+    for name, data in objects.items():
+        gets_page = name in own and free_pages and data.size + len(_FENCE) <= layout.PAGE
+        image = images.setdefault(free_pages.pop() if gets_page else layout.DATA, bytearray())
+        image += _FENCE
+        extents[name] = (
+            len(images) - 1 if gets_page else 0,
+            slice(len(image), len(image) + data.size),
+        )
+        image += data.image
+    return {region: bytes(image) for region, image in images.items()}, extents
+
+
 class Image:
     def __init__(self, subject: Subject, compiled: CodeObject):
         self._subject = subject
         self.compiled = compiled
         module = subject.module
-        data = bytearray()
-        self._extents: dict[str, slice] = {}
-        for name, definition in compiled.data.items():
-            data += _FENCE
-            self._extents[name] = slice(len(data), len(data) + definition.size)
-            data += definition.image
+        data, self._extents = _lay_out(compiled.data, module.data)
         self._objects = list(module.objects())
 
-        data_start, thunk_start = (
-            layout.DATA.end - len(data),
-            layout.CODE.start + len(compiled.code),
-        )
+        starts = [region.end - len(image) for region, image in data.items()]
+        thunk_start = layout.CODE.start + len(compiled.code)
         thunk_addresses = range(thunk_start, layout.CODE.end, externs.THUNK_BYTES)
         #: The address of every symbol.
         self.addresses = {
-            **{name: data_start + extent.start for name, extent in self._extents.items()},
+            **{name: starts[part] + extent.start for name, (part, extent) in self._extents.items()},
             **compiled.symbols_at(layout.CODE.start),
             **dict(zip(module.externs, thunk_addresses, strict=False)),
             runtime.HEAP: layout.HEAP.start,
@@ -56,10 +72,14 @@ class Image:
         code = compiled.link(layout.CODE.start, self.addresses)
         code += externs.thunks(len(module.externs), thunk_start)
         longest_script = max([len(call.script) for call in calls], default=0)
-        sizes = {layout.CODE: len(code), layout.DATA: len(data), layout.SCRIPT: longest_script}
+        sizes = {
+            layout.CODE: len(code),
+            layout.DATA: len(data[layout.DATA]),
+            layout.SCRIPT: longest_script,
+        }
         if any(size > region.size for region, size in sizes.items()):
             raise HarnessError("the program is too large for the harness's address space")
-        self.job = layout.Job(code, bytes(data), calls)
+        self.job = layout.Job(code, data, calls)
 
     def _caller(self, run: Run) -> Caller:
         signature = self._subject.module.signature(run.function)
@@ -91,23 +111,27 @@ class Image:
         if aborted is not None:
             return Outcome(aborted)
 
-        state = reply.data[self._extents[runtime.STATE]]
+        state = self._contents(reply, runtime.STATE)
         frames = self.addresses.get(runtime.FRAMES, 0)
         try:
             abnormal = runtime.read_abnormal(state, self.job.code, layout.CODE.start, frames)
         except (ValueError, OverflowError, struct.error):
             return Outcome(Aborted(Problem.FAULT, "the run-time state was damaged"))
         ending, trace = abnormal or (caller.results(reply), ())
-        data = {name: reply.data[self._extents[name]] for name in self._objects}
+        data = {name: self._contents(reply, name) for name in self._objects}
         profile = self._profile(state, reply.profile) if self.compiled.profiles else None
         return Outcome(ending, data, calls, trace, profile, addresses=self._visible)
+
+    def _contents(self, reply: layout.Reply, name: str) -> bytes:
+        part, extent = self._extents[name]
+        return reply.data[part][extent]
 
     def _abortion(self, reply: layout.Reply, calls_made: int) -> Aborted | None:
         if isinstance(reply.detail, str):
             problem = Problem.HANG if reply.status == layout.TIMED_OUT else Problem.FAULT
             return Aborted(problem, reply.detail)
-        for name, extent in self._extents.items():
-            if not reply.data.endswith(_FENCE, 0, extent.start):
+        for name, (part, extent) in self._extents.items():
+            if not reply.data[part].endswith(_FENCE, 0, extent.start):
                 return Aborted(Problem.FAULT, f"a store just before {name!r}")
         names = list(self._subject.module.externs)
         if reply.status == layout.WRONG_CALL and reply.detail < len(names):

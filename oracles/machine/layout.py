@@ -4,6 +4,7 @@ Unicorn and the real CPU use the same addresses, so one linked image serves both
 2^32, so that a truncated pointer faults, and the gaps between regions are unmapped.
 """
 
+from collections.abc import Sequence
 from struct import Struct
 from typing import NamedTuple
 
@@ -24,7 +25,8 @@ _BASE = 0x2000_0000_0000
 DRIVER = Region(_BASE, PAGE)
 EXCHANGE = Region(_BASE + 2 * PAGE, PAGE)
 CODE = Region(_BASE + _MIB, 127 * _MIB)
-#: Data objects are placed against this region's end.
+#: A module's first small data objects each end one of these pages, and all the others end `DATA`.
+PAGES = tuple(Region(_BASE + 200 * _MIB + 2 * PAGE * index, PAGE) for index in range(6))
 DATA = Region(_BASE + 256 * _MIB, 256 * _MIB)
 #: Four times the interpreter's budget of frame bytes, and room for a run's stack arguments.
 STACK = Region(_BASE + 1024 * _MIB, 272 * _MIB)
@@ -34,7 +36,7 @@ PROFILE = Region(_BASE + 600 * _MIB, 8 * _MIB)
 SCRIPT = Region(_BASE + 1400 * _MIB, 512 * _MIB)
 
 EXECUTABLE = (DRIVER, CODE)
-REGIONS = (*EXECUTABLE, EXCHANGE, DATA, STACK, HEAP, PROFILE, SCRIPT)
+REGIONS = (*EXECUTABLE, EXCHANGE, *PAGES, DATA, STACK, HEAP, PROFILE, SCRIPT)
 
 # The entry points of driver.s.
 ENTER = DRIVER.start
@@ -65,8 +67,8 @@ class Call(NamedTuple):
 
 class Job(NamedTuple):
     code: bytes
-    #: The end of the data region, as every call finds it.
-    data: bytes
+    #: The end of each region that holds data, as every call finds it.
+    data: dict[Region, bytes]
     calls: list[Call]
 
 
@@ -76,7 +78,7 @@ class Reply(NamedTuple):
     detail: int | str
     registers: bytes = b""
     stack: bytes = b""
-    data: bytes = b""
+    data: Sequence[bytes] = ()
     #: The records of the external calls that were made.
     script: bytes = b""
     profile: bytes = b""

@@ -55,12 +55,13 @@ class Sandbox(ABC):
 
     def _call(self, job: Job, call: Call, after_hang: bool) -> Reply:
         exchange = self._host[layout.EXCHANGE]
-        data = self._host[layout.DATA] + layout.DATA.size - len(job.data)
+        data = {self._host[at] + at.size - len(image): image for at, image in job.data.items()}
         stack = self._host[layout.STACK] + layout.STACK.size - len(call.stack)
         page = call.registers + layout.STATUS_WORDS.pack(0, 0, 0, layout.SCRIPT.start)
         ctypes.memmove(exchange, page, len(page))
         ctypes.memmove(self._host[layout.SCRIPT], call.script, len(call.script))
-        ctypes.memmove(data, job.data, len(job.data))
+        for address, image in data.items():
+            ctypes.memmove(address, image, len(image))
         ctypes.memmove(stack, call.stack, len(call.stack))
         ctypes.memmove(stack - len(_STACK_GARBAGE), _STACK_GARBAGE, len(_STACK_GARBAGE))
         stopped = self._enter(call.instruction_limit, after_hang=after_hang)
@@ -72,7 +73,7 @@ class Sandbox(ABC):
             detail,
             ctypes.string_at(exchange, len(call.registers)),
             ctypes.string_at(stack, len(call.stack)),
-            ctypes.string_at(data, len(job.data)),
+            [ctypes.string_at(address, len(image)) for address, image in data.items()],
             ctypes.string_at(
                 self._host[layout.SCRIPT], min(max(script_bytes, 0), len(call.script))
             ),

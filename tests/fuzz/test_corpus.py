@@ -5,14 +5,16 @@ import pytest
 from backend.ir.errors import IRError
 from backend.settings import Settings
 from fuzz import corpus
-from fuzz.case import Failure, Kind, Symptom
-from fuzz.finding import Finding, Origin
+from fuzz.case import Failure, Kind, Origin, Symptom
+from fuzz.finding import make_finding
 from oracles.errors import HarnessError
 from tests.support import seeded_case
 
 SETTINGS = Settings(level=0, registers=5)
 FAILURE = Failure(Symptom(Kind.MISMATCH, "unicorn"), "a message\nrun of two lines", run=2)
-FINDING = Finding.of(seeded_case(7, 20)._replace(settings=SETTINGS), FAILURE, Origin(7, "by hand"))
+FINDING = make_finding(
+    seeded_case(7, 20)._replace(settings=SETTINGS), FAILURE, Origin(7, "by hand")
+)
 
 
 def test_a_stored_finding_keeps_its_run_its_answer_its_settings_and_its_seed(tmp_path):

@@ -35,6 +35,7 @@ def _simplify(w: Sweep, v: Value) -> Value | None:
     for candidate in RULES.get(v.op, ()):
         simpler = candidate(w, v)
         if simpler is not None:
+            w.function.events.add(f"rewrite {candidate.__name__}")
             return simpler
     return None
 

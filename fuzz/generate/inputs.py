@@ -1,0 +1,71 @@
+"""The arguments of a program's runs."""
+
+from collections.abc import Mapping, Sequence
+
+from backend.ir.module import Address, Datum
+from backend.ir.types import CC, PTR, Type
+from fuzz.generate.choices import Choices
+from fuzz.generate.values import extremes, interesting, near_midpoint
+
+Arguments = tuple[Datum, ...]
+#: A data object, and the most that a pointer argument may be into it.
+PointerRoom = tuple[str, int]
+
+
+def distinct_inputs(
+    choices: Choices,
+    types: Sequence[Type],
+    literals: Mapping[Type, Sequence[int]],
+    room: PointerRoom,
+    count: int,
+) -> list[Arguments]:
+    """The first argument is an integer."""
+    runs: dict[Arguments, None] = {}
+    for _ in range(count):
+        args = _inputs(choices, types, literals, room)
+        first = args[0]
+        assert isinstance(first, int)
+        # Count the first argument upwards until the inputs are new, or it has gone round.
+        for step in range(min(len(runs), types[0].mask) + 1):
+            args = ((first + step) & types[0].mask, *args[1:])
+            if args not in runs:
+                break
+        runs[args] = None
+    return list(runs)
+
+
+def _inputs(
+    choices: Choices,
+    types: Sequence[Type],
+    literals: Mapping[Type, Sequence[int]],
+    room: PointerRoom,
+) -> Arguments:
+    """A run has a mood, so that rare values meet each other: MIN meets -1, and a NaN a NaN."""
+    mood = choices.below(8)
+    args: list[Datum] = []
+    earlier: dict[Type, int] = {}
+    for type in types:
+        if type is PTR:
+            args.append(Address(room[0], choices.pick((0, room[1], choices.below(room[1] + 1)))))
+            continue
+        source = mood if mood >= 4 and choices.percent(75) else choices.below(12) - 4
+        if type is CC or type.is_vector or source < 4:
+            bits = interesting(choices, type)
+        elif source == 4:
+            bits = choices.pick(extremes(type))
+        elif source == 5 and type in earlier:
+            bits = _related(choices, type, earlier[type])
+        elif source == 6 and literals.get(type):
+            bits = _related(choices, type, choices.pick(literals[type]))
+        else:
+            bits = near_midpoint(choices, type) if choices.percent(50) else choices.bits(type.bits)
+        earlier[type] = bits & type.mask
+        args.append(earlier[type])
+    return tuple(args)
+
+
+def _related(choices: Choices, type: Type, bits: int) -> int:
+    """The same number, a neighbour, or its opposite."""
+    if choices.percent(20):
+        return bits ^ type.sign if type.is_float else -bits
+    return bits + choices.pick((0, 0, 1, -1))

@@ -1,0 +1,206 @@
+"""Groups of statements that give the optimiser and the allocator something to get wrong."""
+
+from backend.ir import tree
+from backend.ir.tree import Const, Expr, Handler, Stmt, Var
+from backend.ir.types import CC, Type
+from fuzz.generate import control, memory
+from fuzz.generate.expressions import even_condition, expression, literal, raw_place, variable_value
+from fuzz.generate.scope import Scope
+from fuzz.generate.statements import assignment, define
+from fuzz.generate.values import special
+
+
+def _new(scope: Scope, value: Expr, code: list[Stmt]) -> Var:
+    """A variable that the pattern itself keeps track of."""
+    variable = Var(scope.program.fresh_name("t"), value.type)
+    scope.spend()
+    code.append(tree.Assign([variable], [value]))
+    return variable
+
+
+def _mix(scope: Scope, total: Expr, more: Expr) -> Expr:
+    """A combination in which order matters, so that two values cannot change places unseen."""
+    type = total.type
+    if type.is_float:
+        return scope.apply(f"sub.{type}", more, total)
+    return scope.apply(f"{scope.choices.pick(('sub', 'xor', 'sub'))}.{type}", more, total)
+
+
+def _distinct(scope: Scope, type: Type, step: int) -> Expr:
+    """A value that differs from its neighbours, and is seldom zero or a NaN."""
+    source = scope.choices.pick(scope.profile.ints) if type.is_float else type
+    name = scope.choices.pick(("add", "xor", "sub"))
+    number = scope.apply(f"{name}.{source}", variable_value(scope, source), 37 * step + 11)
+    return scope.apply(f"itof.{type}.{source}", number) if type.is_float else number
+
+
+def pressure(scope: Scope, budget: int) -> list[Stmt]:
+    """Many values that stay live across other code, or that a loop rotates."""
+    choices = scope.choices
+    type = choices.pick(scope.profile.numbers)
+    code: list[Stmt] = []
+    count = max(min(choices.pick((4, 6, 9, 18)), budget // 3), 2)
+    held = [_new(scope, _distinct(scope, type, step), code) for step in range(count)]
+    if choices.percent(35) and scope.repeats <= 8:
+        counter_type = choices.pick(scope.profile.ints)
+        passes = scope.apply(f"and.{counter_type}", variable_value(scope, counter_type), 3)
+        counter, top = _new(scope, passes, code), scope.program.fresh_name("top")
+        scope.spend(3)
+        order = choices.shuffled(held)
+        step = scope.apply(f"sub.{counter_type}", counter, 1)
+        again = tree.If(scope.apply(f"ges.{counter_type}", counter, 0), (tree.Goto(top),))
+        code += [tree.Label(top), tree.Assign([*held, counter], [*order, step]), again]
+    else:
+        code += control.block(scope, control.share_of(scope, budget - 3 * count))
+    total: Expr = held[0]
+    for value in choices.shuffled(held[1:]):
+        total = _mix(scope, total, value)
+    scope.define(_new(scope, total, code))
+    return code
+
+
+def memory_traffic(scope: Scope, budget: int) -> list[Stmt]:
+    """Accesses to one place, with others that may overlap it in between."""
+    choices, profile = scope.choices, scope.profile
+    type = choices.pick(profile.ints)
+    place = raw_place(scope, type, 0)
+    # The place is used more than once, so its operands must be free of effects.
+    code: list[Stmt] = []
+    operands = [
+        each if isinstance(each, (Const, Var)) else _new(scope, each, code)
+        for each in place.operands
+    ]
+    place = place._replace(operands=tuple(operands))
+    for _ in range(choices.between(1, 4)):
+        step = choices.below(5)
+        if step == 0:
+            code.append(place.store(scope, variable_value(scope, type)))
+        elif step == 1:
+            other = choices.pick(profile.ints)
+            code.append(raw_place(scope, other, 0).store(scope, variable_value(scope, other)))
+        elif step == 2:
+            scope.define(_new(scope, place.load(scope, type), code))
+        else:
+            name = choices.pick(("add", "sub", "and", "or", "xor"))
+            change = literal(scope, type) if choices.percent(55) else variable_value(scope, type)
+            pair = [place.load(scope, type), change]
+            code.append(
+                place.store(
+                    scope, scope.apply(f"{name}.{type}", *pair[:: -1 if choices.percent(20) else 1])
+                )
+            )
+    scope.define(_new(scope, place.load(scope, type), code))
+    return code
+
+
+def short_branch(scope: Scope, budget: int) -> list[Stmt]:
+    """Arms that only assign, and then perhaps a branch on what they assigned."""
+    choices = scope.choices
+    type = choices.pick((*scope.profile.ints, CC))
+    code: list[Stmt] = []
+    is_flag = choices.percent(40)
+
+    def value() -> Expr:
+        return (
+            Const(type, choices.below(2)) if is_flag else expression(scope, type, choices.below(2))
+        )
+
+    target = _new(scope, value(), code)
+    condition = expression(scope, CC, choices.between(1, 2))
+    arms = [(assignment(scope, [target], [value()]),) for _ in range(choices.between(1, 2))]
+    chance = choices.pick((None, None, 0.05, 0.95)) if scope.profile.promises else None
+    scope.spend()
+    code.append(tree.If(condition, arms[0], arms[1] if len(arms) > 1 else (), chance=chance))
+    scope.define(target)
+    if is_flag:
+        test = (
+            target if type is CC else scope.apply(f"{choices.pick(('eq', 'ne'))}.{type}", target, 0)
+        )
+        scope.spend()
+        code.append(tree.If(test, control.block(scope, choices.between(2, 4))))
+    return code
+
+
+def guarded_trap(scope: Scope, budget: int) -> list[Stmt]:
+    """Something that would trap or fault, but for the branch that guards it."""
+    choices = scope.choices
+    type = choices.pick(scope.profile.ints)
+    code: list[Stmt] = []
+    result = _new(scope, variable_value(scope, type), code)
+    subject = variable_value(scope, type)
+    if choices.percent(50):
+        guard = scope.apply(f"ne.{type}", subject, 0)
+        name = choices.pick(("divu", "remu", "divs"))
+        risky = scope.apply(f"{name}.{type}", variable_value(scope, type), subject)
+    else:
+        data = memory.raw_data(scope.program)
+        guard = scope.apply(f"leu.{type}", subject, min(data.size - type.size, 127))
+        index = subject if type.bits == 64 else scope.apply(f"zx.i64.{type}", subject)
+        risky = scope.apply(
+            f"load.{type}", scope.apply("offset.ptr", tree.AddressOf(data.name), index)
+        )
+    scope.spend()
+    code.append(tree.If(guard, (assignment(scope, [result], [risky]),)))
+    scope.define(result)
+    return code
+
+
+def related_checks(scope: Scope, budget: int) -> list[Stmt]:
+    """A bounds check that something before it settles, or nearly settles."""
+    choices = scope.choices
+    type = choices.pick(scope.profile.ints)
+    bound = special(choices, type) or 1
+    limit = Const(type, bound) if choices.percent(70) else variable_value(scope, type)
+    scope.program.literals[type] += [bound] * 3
+    # A near miss lets the limit itself through, and so can trap.
+    misses = choices.percent(max(scope.profile.risk, 10))
+    index = variable_value(scope, type)
+
+    def check(checked: Expr) -> Stmt:
+        scope.spend()
+        return tree.CheckBound(type, checked, limit, scope.program.position())
+
+    if choices.percent(50) or not isinstance(limit, Const):
+        near = ("leu", "lts") if misses else ("ltu",)
+        scope.spend()
+        guard = scope.apply(f"{choices.pick(near)}.{type}", index, limit)
+        return [tree.If(guard, (check(index), *[check(index)] * choices.below(2)))]
+    name = choices.pick(("and", "minu", "remu"))
+    slack = (bound + (name == "remu") - 1 + misses) & type.mask
+    return [check(scope.apply(f"{name}.{type}", index, slack or 1))]
+
+
+def while_loop(scope: Scope, budget: int) -> list[Stmt]:
+    """A loop that counts up with its test at the top, and may run no pass at all."""
+    if scope.repeats > 8:
+        return define(scope, budget)
+    choices = scope.choices
+    type = choices.pick(scope.profile.ints)
+    code: list[Stmt] = []
+    limit = _new(scope, scope.apply(f"and.{type}", variable_value(scope, type), 3), code)
+    counter = _new(scope, Const(type, 0), code)
+    scope.frozen.add(counter.name)
+    done = Handler(scope.program.fresh_name("done"))
+    scope.spend(4)
+    test = scope.apply(f"{choices.pick(('geu', 'geu', 'ges', 'eq'))}.{type}", counter, limit)
+    body: list[Stmt] = [tree.If(test, (tree.Exit(done.name),))]
+    if choices.percent(30):
+        scope.spend()
+        body.append(tree.CheckBound(type, counter, limit, scope.program.position()))
+    scope.visible.append(counter)
+    body += control.block(scope, control.share_of(scope, budget - 8), repeats=3)
+    body.append(assignment(scope, [counter], [scope.apply(f"add.{type}", counter, 1)]))
+    if choices.percent(30):
+        scope.spend(2)
+        body.append(tree.If(even_condition(scope), (tree.Exit(done.name),)))
+    return [*code, tree.Catch([done], [(tree.Loop(tuple(body)),), ()])]
+
+
+PATTERNS: tuple[control.Production, ...] = (
+    pressure,
+    memory_traffic,
+    short_branch,
+    guarded_trap,
+    related_checks,
+    while_loop,
+)
