@@ -46,6 +46,12 @@ class Settings(NamedTuple):
     profile: bool = False
     without: frozenset[str] = frozenset()
 
+    def check(self) -> None:
+        """Raises `ValueError` for a value that no setting has."""
+        for name, value in self._asdict().items():
+            for each in value if name == "without" else [value]:
+                _choice(name, str(each).lower())
+
     def has(self, cpu: str) -> bool:
         return CPUS.index(self.cpu) >= CPUS.index(cpu)
 

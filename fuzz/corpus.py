@@ -79,13 +79,18 @@ def format_finding(finding: Finding) -> str:
 
 def write_atomically(path: Path, contents: bytes) -> None:
     """A reader, or a crash, finds either the old file or the whole new one."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
+        if path.exists() and not path.is_file():
+            # A device or a pipe is written to, and must not be replaced.
+            path.write_bytes(contents)
+            return
         with partial.open("wb") as file:
             file.write(contents)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         raise HarnessError(f"cannot write {path}: {error.strerror}") from None
     finally:

@@ -11,8 +11,8 @@ import socket
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -49,6 +49,7 @@ class Child:
         self._process: subprocess.Popen[bytes] | None = None
         self.connection: Connection
         self.cpu_seconds = 0.0
+        self._is_busy = False
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
@@ -69,6 +70,7 @@ class Child:
     def send(self, request: object) -> None:
         if self._process is None:
             self._start()
+        self._is_busy = True
         # If the child is dead, `receive` will say so.
         with suppress(OSError):
             self.connection.send(request)
@@ -80,6 +82,7 @@ class Child:
             status = self.close()
             cause = signal.strsignal(-status) if status < 0 else f"status {status}"
             raise ChildDied(cause) from None
+        self._is_busy = False
         if isinstance(answer, HarnessError):
             raise answer
         return answer
@@ -88,14 +91,14 @@ class Child:
         self.send(request)
         return self.receive()
 
-    def close(self, *, interrupt: bool = False) -> int:
-        """End the process, and return its status. `interrupt` abandons a request in progress."""
+    def close(self) -> int:
+        """End the process, and return its status. A request in progress is abandoned."""
         process, self._process = self._process, None
         if process is None:
             return 0
-        self.connection.close()
-        if interrupt:
+        if self._is_busy:
             process.terminate()
+        self.connection.close()
         try:
             process.wait(_GRACE_SECONDS)
         except subprocess.TimeoutExpired:
@@ -104,12 +107,21 @@ class Child:
         return process.wait()
 
 
+@contextmanager
+def _until_cleanup() -> Iterator[None]:
+    """SIGTERM ends the work, but must not cut short the cleaning up that follows."""
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+
 def _serve(connection: Connection) -> None:
     # Ctrl-C reaches the whole process group, and the parent decides what follows from it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with ExitStack() as stack, suppress(EOFError, ConnectionError):
+    with ExitStack() as stack, suppress(EOFError, ConnectionError), _until_cleanup():
         service, args = connection.recv()
         module, _, name = service.partition(":")
         handler: Callable[[object], object] | None = None

@@ -9,7 +9,7 @@ MAX_CALLS = 100_000
 
 
 def name_seed(name: str) -> int:
-    return zlib.crc32(name.encode(errors="replace"))
+    return zlib.crc32(name.encode())
 
 
 def _word(seed: int, index: int, position: int) -> int:

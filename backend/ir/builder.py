@@ -24,6 +24,7 @@ from backend.ir.module import (
     Traps,
 )
 from backend.ir.operators import OPS
+from backend.ir.traverse import variables
 from backend.ir.tree import Body, Expr, Handler, Stmt, Var
 from backend.ir.types import CC, I64, PTR, Signature, Type
 
@@ -96,7 +97,11 @@ class FunctionBuilder(Callee):
 
     def build(self) -> Function:
         parts = self.params, self.results, tuple(self._open), tuple(self._slots)
-        return Function(self.name, *parts, for_size=self.for_size)
+        function = Function(self.name, *parts, for_size=self.for_size)
+        for name in variables(function):
+            if name not in self._names:
+                raise IRError(f"{self.name!r} uses {name!r}, which is another function's variable")
+        return function
 
     def var(self, name: str, type: Type, value: Operand | None = None) -> Var:
         if name in self._names:
@@ -160,11 +165,11 @@ class FunctionBuilder(Callee):
     def raise_(self, exception: Operand, *, trace: bool = True) -> None:
         self._open.append(tree.Raise(_operand(exception, I64), is_traced=trace))
 
-    def live(self, *variables: Var) -> None:
-        self._open.append(tree.Live(variables))
+    def live(self, *named: Var) -> None:
+        self._open.append(tree.Live(named))
 
-    def kill(self, *variables: Var) -> None:
-        self._open.append(tree.Kill(variables))
+    def kill(self, *named: Var) -> None:
+        self._open.append(tree.Kill(named))
 
     def note(self, text: str) -> None:
         self._open.append(tree.Note(text))

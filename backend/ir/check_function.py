@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from backend.ir import tree
 from backend.ir.errors import IRError, Position, count_error, unknown
 from backend.ir.flow import Flow
-from backend.ir.limits import MAX_OBJECT_BYTES, MAX_SLOT_BYTES
+from backend.ir.limits import MAX_NESTING, MAX_OBJECT_BYTES, MAX_SLOT_BYTES
 from backend.ir.module import Function, Module
 from backend.ir.operators import LOADS
 from backend.ir.tokens import RESERVED, is_identifier
@@ -38,7 +38,10 @@ class FunctionChecker:
         self._check_slots()
         for param in function.params:
             self._declare(param)
-        self._body(function.body)
+        try:
+            self._body(function.body)
+        except RecursionError:
+            raise IRError(f"nested more than {MAX_NESTING} deep", function.at) from None
         self._flow.check_gotos()
         self._check_addresses()
         if function.results and self._flow.is_reachable():
@@ -54,8 +57,8 @@ class FunctionChecker:
                 raise IRError(f"stack slot {slot.name!r} is declared twice", slot.at)
             self._slots.add(slot.name)
             total += slot.size
-            if total > MAX_SLOT_BYTES:
-                cause = f"a function may have {MAX_SLOT_BYTES >> 20} MiB of stack slots at most"
+            if slot.size < 0 or total > MAX_SLOT_BYTES:
+                cause = f"a function may have from 0 to {MAX_SLOT_BYTES >> 20} MiB of stack slots"
                 raise IRError(cause, slot.at)
 
     def _check_addresses(self) -> None:

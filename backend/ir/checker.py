@@ -1,5 +1,6 @@
 """The type checker. Every later stage assumes that a module has passed it."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from backend.ir.check_function import FunctionChecker
@@ -20,6 +21,9 @@ from backend.ir.module import (
 from backend.ir.printer import format_symbol
 from backend.ir.types import REF, Type
 
+#: Names reach traces and object files as C strings in UTF-8.
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
+
 
 @deep_recursion()
 def check_module(module: Module) -> None:
@@ -38,6 +42,8 @@ def _check_definitions(module: Module) -> None:
     for definition in module.definitions():
         if definition.name.startswith(RUNTIME_PREFIX):
             raise IRError(f"names that begin with {RUNTIME_PREFIX} are reserved", definition.at)
+        if _UNWRITABLE.search(definition.name):
+            raise IRError("a name cannot hold a NUL or half a surrogate pair", definition.at)
         if definition.name in names:
             raise IRError(f"{definition.name!r} is defined twice", definition.at)
         names.add(definition.name)

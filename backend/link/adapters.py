@@ -9,7 +9,7 @@ from itertools import accumulate
 from backend.ir.builder import FunctionBuilder, ModuleBuilder, op
 from backend.ir.module import Module
 from backend.ir.tree import Expr
-from backend.ir.types import CC, I8, I32, PTR, REF, Signature, Type
+from backend.ir.types import CC, I8, PTR, REF, Signature, Type
 
 ADAPTER, TARGET, ABORT = "adapter", "target", "abort"
 
@@ -51,13 +51,19 @@ def entry_adapter(signature: Signature) -> Module:
 
 
 def callback_adapter(signature: Signature) -> Module:
-    """`adapter` calls `target(words)`. If that gives nonzero, it leaves by way of `abort`."""
+    """`adapter` calls `target(words)`, and leaves by way of `abort` unless that succeeds.
+
+    Success is one more word, which `target` sets last. Its own result could not say so, since
+    ctypes makes one up when a signal handler raises at the start or the end of a callback.
+    """
     params, results = map(_plain, signature)
     module = ModuleBuilder()
     adapter = module.function(ADAPTER, {f"p{at}": type for at, type in enumerate(params)}, results)
-    words = adapter.stack("words", 8 * word_count(signature))
+    success_at = 8 * word_count(signature)
+    words = adapter.stack("words", success_at + 8)
     _store_all(adapter, words, adapter.params)
-    with adapter.if_(op("ne.i32", module.extern(TARGET, [PTR], [I32])(words), 0)):
+    adapter.call(module.extern(TARGET, [PTR]), words)
+    with adapter.if_(op("eq.i8", op("load.i8", op("offset.ptr", words, success_at)), 0)):
         adapter.tailcall(module.extern(ABORT, [], results))
     adapter.ret(*_loads(words, results))
     return module.build()

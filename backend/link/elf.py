@@ -6,13 +6,19 @@ from backend.compiler import compile_module
 from backend.ir.errors import IRError
 from backend.ir.module import Module
 from backend.link import elf_file as elf
-from backend.link.elf_file import Binding, Relocation, Section, Symbol, SymbolType
+from backend.link.elf_file import Binding, Relocation, Section, Symbol, SymbolType, Visibility
 from backend.link.unwind_info import unwind_info
 from backend.runtime import layout
 from backend.settings import Settings
+from backend.x86.forms import LEA
+from backend.x86.insn import Insn
 from backend.x86.object import CodeObject
 
 _TEXT, _DATA, _ZEROS = ".text", ".data", ".bss"
+# The code reaches its data directly. Were that in a shared library, a program could take a copy of
+# a symbol that is not protected, and never see what the code does to it.
+_SHARED = Binding.GLOBAL, Visibility.PROTECTED
+_MOV = 0x8B
 _SECTION_SYMBOLS = {
     name: Symbol("", name, type=SymbolType.SECTION, binding=Binding.LOCAL)
     for name in (_TEXT, _DATA, _ZEROS)
@@ -29,16 +35,26 @@ def elf_object(module: Module, settings: Settings, *, name: str) -> bytes:
     for definition in module.definitions():
         if not definition.name or not definition.name.isprintable():
             raise IRError(f"{definition.name!r} cannot be an ELF symbol", definition.at)
+    settings.check()
     compiled = compile_module(module, settings)
     data, zero_bytes, objects = _place_objects(module, compiled)
     externs = {extern: Symbol(extern, None) for extern in module.externs}
 
     code, relocations = bytearray(compiled.code), []
     offsets = compiled.symbols_at(0)
+    taken_addresses = {
+        offset + size - 4
+        for offset, size, insn in compiled.listing
+        if isinstance(insn, Insn) and insn.form is LEA[64]
+    }
     for offset, target, addend in compiled.relocations:
         if target in offsets:
             distance = offsets[target] + addend - offset
             code[offset : offset + 4] = distance.to_bytes(4, "little", signed=True)
+        elif target in externs and offset in taken_addresses and addend == -4:
+            # From the global offset table, so that it equals the address that C takes.
+            code[offset - 2] = _MOV
+            relocations.append(Relocation(offset, elf.GOTPCREL, externs[target], addend))
         elif target in externs:
             relocations.append(Relocation(offset, elf.PLT32, externs[target], addend))
         elif target in module.constants:
@@ -72,7 +88,9 @@ def elf_object(module: Module, settings: Settings, *, name: str) -> bytes:
         # Its presence says that the stack need not be executable.
         Section(".note.GNU-stack", elf.PROGBITS, 0, 1, b""),
     ]
-    state = objects[layout.STATE]._replace(name=state_symbol(name), binding=Binding.GLOBAL)
+    state = objects[layout.STATE]._replace(
+        name=state_symbol(name), binding=_SHARED[0], visibility=_SHARED[1]
+    )
     used_externs = [externs[each] for each in compiled.undefined() if each in externs]
     symbols = [*_SECTION_SYMBOLS.values(), *functions, *objects.values(), state, *used_externs]
     return elf.write_elf(sections, symbols)
@@ -93,13 +111,10 @@ def _place_objects(module: Module, compiled: CodeObject) -> tuple[bytes, int, di
         else:
             section, offset = _ZEROS, zero_bytes
             zero_bytes += room
-        is_constant = name in module.constants
-        binding = (
-            Binding.GLOBAL
-            if name in module.data
-            else Binding.WEAK
-            if is_constant
-            else Binding.LOCAL
-        )
-        symbols[name] = Symbol(name, section, offset, size, SymbolType.OBJECT, binding, is_constant)
+        exposure = Binding.LOCAL, Visibility.DEFAULT
+        if name in module.data:
+            exposure = _SHARED
+        elif name in module.constants:
+            exposure = Binding.WEAK, Visibility.HIDDEN
+        symbols[name] = Symbol(name, section, offset, size, SymbolType.OBJECT, *exposure)
     return bytes(data), zero_bytes, symbols

@@ -15,11 +15,15 @@ _RELOCATABLE, _X86_64 = 1, 62
 
 PROGBITS, _SYMTAB, _STRTAB, _RELA, NOBITS, UNWIND = 1, 2, 3, 4, 8, 0x7000_0001
 WRITE, ALLOC, EXECUTE, _INFO_LINK = 1, 2, 4, 0x40
-PC32, PLT32 = 2, 4
+PC32, PLT32, GOTPCREL = 2, 4, 9
 
 
 class Binding(IntEnum):
     LOCAL, GLOBAL, WEAK = range(3)
+
+
+class Visibility(IntEnum):
+    DEFAULT, INTERNAL, HIDDEN, PROTECTED = range(4)
 
 
 class SymbolType(IntEnum):
@@ -34,7 +38,7 @@ class Symbol(NamedTuple):
     size: int = 0
     type: SymbolType = SymbolType.NONE
     binding: Binding = Binding.GLOBAL
-    is_hidden: bool = False
+    visibility: Visibility = Visibility.DEFAULT
 
 
 class Relocation(NamedTuple):
@@ -76,10 +80,10 @@ def write_elf(sections: Sequence[Section], symbols: Sequence[Symbol]) -> bytes:
     ordered = sorted(symbols, key=lambda symbol: symbol.binding is not Binding.LOCAL)
     indices = {symbol: index for index, symbol in enumerate(ordered, 1)}
     table = bytearray(_SYMBOL.size)
-    for name, section, offset, size, type, binding, is_hidden in ordered:
+    for name, section, offset, size, type, binding, visibility in ordered:
         place = numbers[section] if section else 0
         table += _SYMBOL.pack(
-            strings.add(name), binding << 4 | type, 2 * is_hidden, place, offset, size
+            strings.add(name), binding << 4 | type, visibility, place, offset, size
         )
     first_global = 1 + sum(symbol.binding is Binding.LOCAL for symbol in symbols)
 

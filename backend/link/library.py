@@ -20,24 +20,29 @@ from backend.settings import Settings
 from backend.x86.object import CodeObject
 
 _ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)
 
 
 class Trap(Exception):
     def __init__(self, kind: str, line: int):
-        super().__init__(f"{kind} at line {line}" if line else kind)
+        super().__init__(kind, line)
         self.kind = kind
         self.line = line
+
+    def __str__(self) -> str:
+        return f"{self.kind} at line {self.line}" if self.line else self.kind
 
 
 class Raised(Exception):
     """An exception of the IR that nothing caught."""
 
     def __init__(self, value: int, trace: Sequence[Frame]):
-        frames = "".join(f"\n  in {name}" + f", line {line}" * bool(line) for name, line in trace)
-        super().__init__(f"{value}{frames}")
+        super().__init__(value, trace)
         self.value = value
         self.trace = trace
+
+    def __str__(self) -> str:
+        frames = [f"\n  in {name}" + f", line {line}" * bool(line) for name, line in self.trace]
+        return f"{self.value}{''.join(frames)}"
 
 
 @lru_cache(maxsize=256)
@@ -107,6 +112,8 @@ class Library:
             words = new_words()
             params.pack(words, args, what)
             with lock:
+                # Foreign code may have called in, and not looked at how that ended.
+                state[State.STATUS] = 0
                 enter(words)
                 if state[State.STATUS]:
                     raise self._take_exception()
@@ -122,9 +129,12 @@ class Library:
         pending, self._pending = self._pending, None
         if pending is not None:
             return pending
-        abnormal = layout.read_abnormal(
-            state, placed.code, placed.base, placed.addresses[layout.FRAMES]
-        )
+        is_trap = layout.state_field(state, State.STATUS) == layout.Status.TRAPPED
+        if is_trap and not layout.state_field(state, State.TRAP_KIND):
+            # A callback was interrupted before it could record why.
+            return KeyboardInterrupt()
+        frames = placed.addresses[layout.FRAMES]
+        abnormal = layout.read_abnormal(state, placed.code, placed.base, frames)
         assert abnormal is not None
         if isinstance(abnormal.ending, Traps):
             return Trap(abnormal.ending.kind, abnormal.trace[0].line)
@@ -137,20 +147,20 @@ class Library:
             return ctypes.cast(target, ctypes.c_void_p).value or 0
         signature = self._module.signature(name)
         params, results = Layout(signature.params), Layout(signature.results)
-        words_at = (ctypes.c_uint64 * adapters.word_count(signature)).from_address
+        words_at = (ctypes.c_uint64 * (adapters.word_count(signature) + 1)).from_address
 
-        def callback(address: int) -> bool:
+        def callback(address: int) -> None:
             words = words_at(address)
             try:
                 returned = target(*params.unpack(words))
                 if signature.results:
                     values = [returned] if len(signature.results) == 1 else returned
                     results.pack(words, values, f"the results of {name}")
+                words[-1] = 1
             except BaseException as error:
                 self._pending = error
-            return self._pending is not None
 
-        pointer = _CALLBACK(callback)
+        pointer = _ENTRY(callback)
         self._kept_alive.append(pointer)
         abort = self._placed.addresses[layout.TRAP]
         return self._adapter(
@@ -172,6 +182,7 @@ def load(
     if not can_run_natively():
         raise OSError("compiled code can be loaded only on x86-64 Linux")
     settings = settings or Settings(cpu=host_cpu())
+    settings.check()
     if not Settings(cpu=host_cpu()).has(settings.cpu):
         raise OSError(f"this CPU cannot run code for cpu={settings.cpu}")
     externs, constants = externs or {}, constants or {}

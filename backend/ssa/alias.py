@@ -1,6 +1,6 @@
 """Which accesses to memory may touch the same bytes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from backend.cfg.loops import Loop, Loops
@@ -60,9 +60,9 @@ def _is_own_object(root: Value) -> bool:
 
 
 def may_change(store: Place, other: Place) -> bool:
-    """Whether a store may change what was earlier loaded from, or stored to, another place."""
+    """Whether a store may change what is at another place."""
     written, read = store.access, other.access
-    if written.initializes or read is ssa.READ_ONLY:
+    if read is ssa.READ_ONLY:
         return False
     if written.region and read.region and written.region != read.region:
         return False
@@ -107,7 +107,14 @@ def loop_writes(loops: Loops[Value]) -> dict[Loop[Value], Writes]:
     return found
 
 
-def survives(place: Place, writes: Writes) -> bool:
+def outdates(store: Place, earlier: Place) -> bool:
+    """Whether a store may change what the program has already loaded or stored."""
+    return not store.access.initializes and may_change(store, earlier)
+
+
+def survives(
+    place: Place, writes: Writes, conflict: Callable[[Place, Place], bool] = may_change
+) -> bool:
     if writes is None:
         return place.access is ssa.READ_ONLY
-    return not any(may_change(store, place) for store in writes)
+    return not any(conflict(store, place) for store in writes)

@@ -116,6 +116,8 @@ class Access(NamedTuple):
 
     region: str | None = None
     initializes: bool = False
+    #: A load that the source may not have made, so that no promise covers it.
+    is_speculated: bool = False
 
     def __repr__(self) -> str:
         region = [] if self.region is None else [f"[{self.region}]"]
@@ -141,7 +143,7 @@ class SsaFunction:
         self.graph: Graph[Value] = Graph()
         #: Above every value id.
         self.id_limit = 0
-        self._floating: dict[tuple[Opcode, Type, object], Value] = {}
+        self._floating: dict[tuple[Op | Opcode, Type, object], Value] = {}
 
     def new_value(
         self,
@@ -154,7 +156,7 @@ class SsaFunction:
         self.id_limit += 1
         return Value(self.id_limit - 1, op, type, args, detail, line)
 
-    def floating(self, op: Opcode, type: Type, detail: object) -> Value:
+    def floating(self, op: Op | Opcode, type: Type, detail: object) -> Value:
         """The one value for this constant or address."""
         key = op, type, detail
         value = self._floating.get(key)
@@ -175,7 +177,8 @@ class SsaFunction:
 
     def copy_blocks(self, other: SsaFunction) -> list[SsaBlock]:
         """Add a copy of another function's graph to this one's. Its entry comes first."""
-        copies = {value: self.floating(*key) for key, value in other._floating.items()}
+        used = [arg for args in other.operand_lists() for arg in args if arg.is_floating]
+        copies = {each: self.floating(each.op, each.result_type, each.detail) for each in used}
         blocks = {block: self.graph.new_block() for block in other.graph.blocks}
         for block, twin in blocks.items():
             for value in *block.params, *block.insns:

@@ -173,7 +173,9 @@ BLSR = sized(
 
 # Conditions and control
 
-_SUFFIXES = {cond: cond.name.lower() for cond in Cond if cond not in (Cond.O, Cond.NO)}
+_SUFFIXES: dict[Cond, str] = {
+    cond: cond.name.lower() for cond in Cond if cond not in (Cond.O, Cond.NO)
+}
 # Overflow only ever leads to a trap.
 _JUMP_SUFFIXES = {Cond.O: "o", **_SUFFIXES}
 _REL8, _REL32 = Operand(Field.TARGET, 8), Operand(Field.TARGET, 32)

@@ -30,7 +30,7 @@ def frame_table(calls: Sequence[PlacedCall], start: int) -> bytes:
         return pooled[contents]
 
     def string(text: str) -> int:
-        return intern(text.encode(errors="replace") + b"\0")
+        return intern(text.encode() + b"\0")
 
     for function, insn, return_offset in calls:
         point: CallPoint = insn.detail

@@ -99,7 +99,7 @@ class Campaign:
                 self._watcher.tick(self)
         finally:
             for worker in workers:
-                worker.close(interrupt=worker in busy)
+                worker.close()
 
     def _next_task(self) -> Task | None:
         if self._unreduced:

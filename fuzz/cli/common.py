@@ -22,7 +22,7 @@ AGREED, MISMATCH, BAD_INPUT, HARNESS_FAILED = range(4)
 UNTESTABLE = 125
 INTERRUPTED = 130
 
-_WANTS_JSON, _BISECTING = "trine.json", "trine.bisect"
+_WANTS_JSON, _BISECTING = "--json", "--bisect"
 
 
 def finish(status: int, report: Mapping[str, object]) -> NoReturn:
@@ -39,6 +39,12 @@ def say(text: str) -> None:
 
 
 class Commands(click.Group):
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        # These two decide how an error is reported, and the error may be in the options.
+        options = args[: args.index("--")] if "--" in args else args
+        context.meta.update({flag: flag in options for flag in (_WANTS_JSON, _BISECTING)})
+        return super().parse_args(context, args)
+
     def invoke(self, context: click.Context) -> None:
         # So that SIGTERM unwinds, and ends child processes, just as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -59,17 +65,12 @@ class Commands(click.Group):
             finish(INTERRUPTED, {"error": "interrupted"})
 
 
-def _flag(name: str, key: str, help: str) -> Callable[[Command], Command]:
-    def remember(context: click.Context, parameter: click.Parameter, value: bool) -> None:
-        context.meta[key] = value
-
-    return click.option(
-        name, is_flag=True, is_eager=True, expose_value=False, callback=remember, help=help
-    )
+def _flag(name: str, help: str) -> Callable[[Command], Command]:
+    return click.option(name, is_flag=True, expose_value=False, help=help)
 
 
-json_option = _flag("--json", _WANTS_JSON, "Print one JSON object, and nothing else, on stdout.")
-bisect_option = _flag("--bisect", _BISECTING, "Exit with 125 in place of 2 and 3, for git bisect.")
+json_option = _flag(_WANTS_JSON, "Print one JSON object, and nothing else, on stdout.")
+bisect_option = _flag(_BISECTING, "Exit with 125 in place of 2 and 3, for git bisect.")
 
 
 def oracle_name(text: str) -> str:

@@ -9,7 +9,7 @@ from backend.ir.types import I64, PTR, REF, Signature, Type
 from fuzz.generate import control
 from fuzz.generate.expressions import even_condition, expression, rare_condition, variable_value
 from fuzz.generate.scope import Callee, Program, Scope
-from fuzz.generate.statements import assignment, define
+from fuzz.generate.statements import assignment, define, raise_sometimes
 
 MAX_RECURSION = 3
 
@@ -115,7 +115,15 @@ def call(scope: Scope, budget: int) -> list[Stmt]:
 
 
 def tail_call(scope: Scope, budget: int) -> Stmt | None:
-    callee = None if scope.is_in_try else _find_callee(scope, scope.results, budget)
+    if scope.is_in_try:
+        return None
+    callee: Callee | None
+    if scope.depth < control.MAX_DEPTH and scope.choices.percent(25):
+        # One with this function's own signature, whose arguments go where its own lay.
+        own = Callee("", tuple(scope.params), frozenset(scope.strict), scope.results)
+        callee = scope.grammar.function(scope, scope.results, max(budget, 3), own)
+    else:
+        callee = _find_callee(scope, scope.results, budget)
     if callee is None:
         return None
     scope.spend()
@@ -140,7 +148,10 @@ def guarded(scope: Scope, budget: int) -> list[Stmt]:
     body: list[Stmt] = []
     with control.nested(scope, body):
         body += control.fill(scope, share)
-        body += call(scope, 5 + 2 * share)
+        if scope.choices.percent(30):
+            # A try within this one, so that what follows it is just outside a handler's reach.
+            body += guarded(scope, 8)
+        body += scope.choices.pick((call, call, call, raise_sometimes))(scope, 5 + 2 * share)
         body += control.fill(scope, share // 2)
     scope.is_in_try, scope.may_raise, scope.raises = outer
     caught = Var(scope.program.fresh_name("e"), I64)

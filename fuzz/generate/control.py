@@ -55,10 +55,11 @@ def nested(scope: Scope, body: list[Stmt], repeats: int = 1) -> Iterator[None]:
 def _use_up(scope: Scope, variable: Var) -> Stmt:
     type = variable.type
     sinks = scope.assignable(type) if type.is_int or type is CC else []
-    if not sinks:
+    if not sinks or (scope.profile.is_shallow and scope.repeats == 1):
         return publish(scope, variable)
+    del scope.unread[variable.name]
     sink = scope.choices.pick(sinks)
-    return assignment(scope, [sink], [scope.apply(f"xor.{type}", sink, scope.read(variable))])
+    return assignment(scope, [sink], [scope.apply(f"xor.{type}", sink, variable)])
 
 
 def block(scope: Scope, budget: int, defined: Sequence[Var] = (), repeats: int = 1) -> Body:

@@ -151,7 +151,11 @@ def _leaf(scope: Scope, type: Type, strict: bool) -> Expr:
 
 
 def _choose(scope: Scope, candidates: list[Var]) -> Var:
-    if not scope.profile.hoards:
+    if scope.profile.is_shallow:
+        inputs = [each for each in candidates if each in scope.params]
+        if inputs and scope.choices.percent(85):
+            candidates = inputs
+    elif not scope.profile.hoards:
         waiting = [each for each in candidates if each.name in scope.unread]
         if waiting and scope.choices.percent(75):
             candidates = waiting

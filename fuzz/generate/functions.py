@@ -35,7 +35,11 @@ def entry_function(scope: Scope, budget: int) -> Callee:
     scope.is_entry = True
     scope.may_raise = scope.choices.percent(scope.profile.risk)
     types = [type for type in scope.profile.types if type is not REF]
-    params = _new_params(scope, scope.choices.between(2, scope.profile.max_params), types)
+    count = scope.choices.between(2, scope.profile.max_params)
+    params = _new_params(scope, 1 if scope.profile.is_shallow else count, types)
+    if scope.profile.is_shallow:
+        # An operator needs two inputs of its type.
+        params += [scope.new_variable(type, "a") for type in scope.profile.numbers * 2]
     scope.strict.update(param.name for param in params)
     return _write(scope, "main", params, budget)
 
@@ -50,8 +54,12 @@ def _write(scope: Scope, name: str, params: list[Var], budget: int) -> Callee:
     choices, program = scope.choices, scope.program
     limit = program.spent + budget
     scope.visible += params
+    scope.params = params
+    if not scope.is_entry:
+        # An argument that is passed wrongly shows only if the callee looks at it.
+        scope.unread.update((param.name, param) for param in params[-2:] if len(params) > 6)
     # Some keep their values, or a long function would soon have nothing but zeros to work on.
-    scope.frozen.update(param.name for param in params[::3])
+    scope.frozen.update(param.name for param in params[:: 1 if scope.profile.is_shallow else 3])
     is_recursive = bool(params) and not scope.is_entry and budget >= 12 and choices.percent(20)
     callee = Callee(name, tuple(params), frozenset(scope.strict), scope.results, is_recursive)
 

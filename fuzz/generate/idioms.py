@@ -65,6 +65,9 @@ def with_special_constant(scope: Scope, type: Type, operands: Operands) -> Expr 
 
 
 def on_constants(scope: Scope, type: Type, operands: Operands) -> Expr | None:
+    if type.is_int and scope.choices.percent(40):
+        name = scope.choices.pick(_SHIFTS + _ARITHMETIC)
+        return scope.apply(f"{name}.{type}", _special(scope, type), _special(scope, type))
     op = _safe_op(scope, type, scope.choices.pick((2, 2, 1)))
     return None if op is None else scope.apply(op, *[_special(scope, each) for each in op.params])
 
@@ -178,16 +181,16 @@ def conversion_chain(scope: Scope, type: Type, operands: Operands) -> Expr:
     """Arithmetic, a shift or a load at another width, and one or two conversions of it."""
     choices = scope.choices
     source = choices.pick([each for each in INTS if each is not type])
-    start = choices.below(5)
+    start = choices.below(6)
     if start == 0:
         value = operands.load(source)
-    elif start == 1:
+    elif start <= 2:
         value = scope.apply(
             f"{choices.pick(_SHIFTS)}.{source}", operands.plain(source), _count(scope, source)
         )
     else:
         value = operands.plain(source)
-        if start < 4:
+        if start < 5:
             value = scope.apply(
                 f"{choices.pick(_ARITHMETIC)}.{source}", value, operands.plain(source)
             )
@@ -284,9 +287,10 @@ def _test(
 def arithmetic_against_zero(scope: Scope, type: Type, operands: Operands) -> Expr:
     choices = scope.choices
     number = choices.pick(scope.profile.ints)
-    name = choices.pick((*_ARITHMETIC, "add", "sub", *_SHIFTS[:3]))
+    name = choices.pick((*_ARITHMETIC, "add", "sub", *_SHIFTS))
     right = _special(scope, number) if choices.percent(25) else operands.plain(number)
-    return _test(scope, scope.apply(f"{name}.{number}", operands.plain(number), right), 0)
+    value = scope.apply(f"{name}.{number}", operands.plain(number), right)
+    return _test(scope, value, 0, _COMPARISONS[: choices.pick((6, 6, 12))])
 
 
 def test_of_a_bit(scope: Scope, type: Type, operands: Operands) -> Expr:

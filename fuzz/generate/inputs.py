@@ -41,7 +41,7 @@ def _inputs(
     room: PointerRoom,
 ) -> Arguments:
     """A run has a mood, so that rare values meet each other: MIN meets -1, and a NaN a NaN."""
-    mood = choices.below(8)
+    mood = choices.pick((0, 0, 0, 4, 4, 5, 6, 7))
     args: list[Datum] = []
     earlier: dict[Type, int] = {}
     for type in types:

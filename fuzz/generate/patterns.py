@@ -1,13 +1,16 @@
 """Groups of statements that give the optimiser and the allocator something to get wrong."""
 
 from backend.ir import tree
+from backend.ir.module import Data
 from backend.ir.tree import Const, Expr, Handler, Stmt, Var
-from backend.ir.types import CC, Type
+from backend.ir.types import CC, I64, Type
 from fuzz.generate import control, memory
 from fuzz.generate.expressions import even_condition, expression, literal, raw_place, variable_value
 from fuzz.generate.scope import Scope
 from fuzz.generate.statements import assignment, define
 from fuzz.generate.values import special
+
+_WINDOW = 24
 
 
 def _new(scope: Scope, value: Expr, code: list[Stmt]) -> Var:
@@ -28,6 +31,8 @@ def _mix(scope: Scope, total: Expr, more: Expr) -> Expr:
 
 def _distinct(scope: Scope, type: Type, step: int) -> Expr:
     """A value that differs from its neighbours, and is seldom zero or a NaN."""
+    if scope.choices.percent(30):
+        return expression(scope, type, 1)
     source = scope.choices.pick(scope.profile.ints) if type.is_float else type
     name = scope.choices.pick(("add", "xor", "sub"))
     number = scope.apply(f"{name}.{source}", variable_value(scope, source), 37 * step + 11)
@@ -60,37 +65,52 @@ def pressure(scope: Scope, budget: int) -> list[Stmt]:
 
 
 def memory_traffic(scope: Scope, budget: int) -> list[Stmt]:
-    """Accesses to one place, with others that may overlap it in between."""
+    """Accesses to one place, with others that overlap it, or just miss it, in between."""
     choices, profile = scope.choices, scope.profile
     type = choices.pick(profile.ints)
-    place = raw_place(scope, type, 0)
-    # The place is used more than once, so its operands must be free of effects.
     code: list[Stmt] = []
-    operands = [
-        each if isinstance(each, (Const, Var)) else _new(scope, each, code)
-        for each in place.operands
-    ]
-    place = place._replace(operands=tuple(operands))
-    for _ in range(choices.between(1, 4)):
-        step = choices.below(5)
+    window = memory.raw_place(scope, _WINDOW, lambda each: variable_value(scope, each))
+    base = _new(scope, window.operands[0], code)
+
+    def at(offset: int) -> memory.Place:
+        return window._replace(operands=(scope.apply("offset.ptr", base, offset),))
+
+    place = at(8)
+    for _ in range(choices.between(2, 5)):
+        step, other = choices.below(7), choices.pick(profile.ints)
         if step == 0:
             code.append(place.store(scope, variable_value(scope, type)))
         elif step == 1:
-            other = choices.pick(profile.ints)
             code.append(raw_place(scope, other, 0).store(scope, variable_value(scope, other)))
-        elif step == 2:
+        elif step < 4:
+            nearby = at(8 + choices.pick((1 - other.size, type.size - 1, -other.size, type.size)))
             scope.define(_new(scope, place.load(scope, type), code))
+            code.append(nearby.store(scope, variable_value(scope, other)))
         else:
             name = choices.pick(("add", "sub", "and", "or", "xor"))
             change = literal(scope, type) if choices.percent(55) else variable_value(scope, type)
-            pair = [place.load(scope, type), change]
-            code.append(
-                place.store(
-                    scope, scope.apply(f"{name}.{type}", *pair[:: -1 if choices.percent(20) else 1])
-                )
-            )
+            pair = [place.load(scope, type), change][:: -1 if choices.percent(20) else 1]
+            code.append(place.store(scope, scope.apply(f"{name}.{type}", *pair)))
     scope.define(_new(scope, place.load(scope, type), code))
     return code
+
+
+def initialization(scope: Scope, budget: int) -> list[Stmt]:
+    """A loop that initialises an array of its own, and reads its first element as it goes."""
+    if not scope.runs_once:
+        return define(scope, budget)
+    type, name = scope.choices.pick(scope.profile.ints), scope.program.fresh_name("array")
+    scope.program.data[name] = Data(name, 3 * type.size)
+    code: list[Stmt] = []
+    total, offset = _new(scope, Const(type, 0), code), _new(scope, Const(I64, 0), code)
+    top, first = scope.program.fresh_name("top"), memory.Place((tree.AddressOf(name),), name)
+    element = first._replace(operands=(scope.apply("offset.ptr", first.operands[0], offset),))
+    code += [tree.Label(top), element.store(scope, variable_value(scope, type), is_first=True)]
+    steps = _mix(scope, total, first.load(scope, type)), scope.apply("add.i64", offset, type.size)
+    again = tree.If(scope.apply("ltu.i64", offset, 3 * type.size), (tree.Goto(top),))
+    scope.spend(3)
+    scope.define(total)
+    return [*code, tree.Assign([total, offset], steps), again]
 
 
 def short_branch(scope: Scope, budget: int) -> list[Stmt]:
@@ -203,4 +223,20 @@ PATTERNS: tuple[control.Production, ...] = (
     guarded_trap,
     related_checks,
     while_loop,
+    initialization,
 )
+
+
+def repeated(scope: Scope, budget: int) -> list[Stmt]:
+    """A pattern as all the body of a loop, so that much of it is the same on every pass."""
+    if scope.repeats > 8:
+        return define(scope, budget)
+    type, top = scope.choices.pick(scope.profile.ints), scope.program.fresh_name("top")
+    code: list[Stmt] = []
+    counter = _new(scope, Const(type, 2), code)
+    code.append(tree.Label(top))
+    with control.nested(scope, code, repeats=2):
+        code += scope.choices.pick((guarded_trap, guarded_trap, *PATTERNS[:5]))(scope, budget - 5)
+    scope.spend(3)
+    code.append(tree.Assign([counter], [scope.apply(f"sub.{type}", counter, 1)]))
+    return [*code, tree.If(scope.apply(f"ne.{type}", counter, 0), (tree.Goto(top),))]

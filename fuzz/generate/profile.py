@@ -63,6 +63,11 @@ class Profile:
         #: Whether values are left waiting, so that many are live at once.
         self.hoards = choices.percent(30)
         self.max_params = choices.pick((4, 4, 7, 18))
+        #: Whether operators work straight on the inputs, and every value is shown. Then boundary
+        #: values arrive as they are, and nothing later can mask a wrong result.
+        self.is_shallow = choices.percent(45)
+        if self.is_shallow:
+            self.expression_size = choices.pick((1, 1, 2))
 
         self.has_externs = choices.percent(30)
         self.has_indirect_calls = choices.percent(30)

@@ -15,7 +15,7 @@ from fuzz.case import Case
 from fuzz.generate import calls, control, functions, memory, statements
 from fuzz.generate.choices import Choices
 from fuzz.generate.inputs import distinct_inputs
-from fuzz.generate.patterns import PATTERNS
+from fuzz.generate.patterns import PATTERNS, repeated
 from fuzz.generate.profile import Profile
 from fuzz.generate.scope import Grammar, Program, Scope
 
@@ -36,6 +36,8 @@ _OPTIONAL_STATEMENTS: tuple[control.Production, ...] = (
     control.branch,
     *control.COMPOUND,
     *PATTERNS,
+    repeated,
+    repeated,
 )
 
 
@@ -74,6 +76,8 @@ def generate(
 def _statement_kinds(profile: Profile) -> list[control.Production]:
     """Those that every program has, and those that its features need."""
     kinds: list[control.Production] = [*[statements.define] * 8, *[statements.update] * 4]
+    if profile.is_shallow:
+        kinds += [statements.define] * 10
     if profile.has_externs or profile.has_indirect_calls:
         kinds.append(calls.call)
     if profile.has_tail_calls:

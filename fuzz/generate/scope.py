@@ -93,6 +93,7 @@ class Scope:
 
         #: The variables that have a value worth reading here.
         self.visible: list[Var] = []
+        self.params: Sequence[Var] = ()
         self.strict: set[str] = set()
         #: Loop counters and some parameters, which statements may read but not assign.
         self.frozen: set[str] = set()
@@ -152,7 +153,8 @@ class Scope:
         self.unread[variable.name] = variable
 
     def read(self, variable: Var) -> Var:
-        self.unread.pop(variable.name, None)
+        if not self.profile.is_shallow:
+            self.unread.pop(variable.name, None)
         return variable
 
     def is_strict(self, variable: Var) -> bool:
@@ -160,7 +162,9 @@ class Scope:
 
     def recent(self, type: Type | None = None) -> list[Var]:
         """Some visible variables: the first and the latest, so that the cost stays bounded."""
-        visible = self.visible if len(self.visible) <= 64 else self.visible[:8] + self.visible[-56:]
+        visible = (
+            self.visible if len(self.visible) <= 64 else self.visible[:16] + self.visible[-48:]
+        )
         return visible if type is None else [each for each in visible if each.type is type]
 
     def assignable(self, type: Type | None = None) -> list[Var]:

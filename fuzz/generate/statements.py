@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from backend.ir import tree
 from backend.ir.tree import Expr, Stmt, Var
-from backend.ir.types import CC, I64, PTR, REF, V64
+from backend.ir.types import CC, I64, PTR, REF, V64, Type
 from fuzz.generate import memory
 from fuzz.generate.expressions import (
     even_condition,
@@ -124,7 +124,8 @@ def store(scope: Scope, budget: int) -> list[Stmt]:
 
 def publish(scope: Scope, variable: Var) -> Stmt:
     """Store a variable where the outcome shows it. Of an object, its first raw bytes are shown."""
-    value: Expr = scope.read(variable)
+    value: Expr = variable
+    scope.unread.pop(variable.name, None)
     if value.type is CC:
         value = scope.apply("zx.i8.cc", value)
     elif value.type is REF:
@@ -173,10 +174,15 @@ def check_bound(scope: Scope, budget: int) -> list[Stmt]:
     return [tree.CheckBound(type, index, limit, scope.program.position())]
 
 
+def _result(scope: Scope, type: Type) -> Expr:
+    waiting = [each for each in scope.recent(type) if each.name in scope.unread]
+    return scope.unread.pop(waiting[-1].name) if waiting else variable_value(scope, type)
+
+
 def returning(scope: Scope) -> Stmt:
     """A returned pointer must outlive the frame."""
     values = [
-        expression(scope, PTR, 0, strict=True) if type is PTR else variable_value(scope, type)
+        expression(scope, PTR, 0, strict=True) if type is PTR else _result(scope, type)
         for type in scope.results
     ]
     scope.spend()

@@ -16,7 +16,8 @@ def extremes(type: Type) -> list[int]:
         return [0, 1, type.mask, type.sign, type.sign - 1, type.mask, type.sign]
     infinity, one = floats.infinity(type), floats.round_ratio(type, 1)
     smallest_normal = 1 << floats.FRACTION_BITS[type]
-    magnitudes = [0, one, infinity, floats.quiet_nan(type), infinity + 1, infinity - 1, 1]
+    nan = floats.quiet_nan(type)
+    magnitudes = [0, 0, 0, one, infinity, nan, nan, infinity + 1, infinity - 1, 1]
     return [sign | each for each in [*magnitudes, smallest_normal] for sign in (0, type.sign)]
 
 

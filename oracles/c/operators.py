@@ -218,6 +218,6 @@ def _helper(op: Op, body: str) -> COperator:
 
 
 def c_string(text: str) -> str:
-    raw = text.encode(errors="replace")
+    raw = text.encode()
     escaped = re.sub(rb"\W", lambda match: b"\\%03o" % match[0][0], raw)
     return f'"{escaped.decode()}"'

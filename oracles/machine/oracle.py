@@ -38,4 +38,4 @@ class MachineOracle:
         return reply
 
     def close(self) -> None:
-        self._child.close(interrupt=True)
+        self._child.close()

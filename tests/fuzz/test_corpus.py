@@ -63,3 +63,15 @@ def test_a_bad_header_is_located(tmp_path, header, message):
 def test_a_users_own_comments_are_not_a_header(tmp_path):
     (tmp_path / "x.ir").write_text("; settings: whatever I like\nfunc f() { }")
     assert corpus.load(tmp_path / "x.ir").settings is None
+
+
+def test_a_link_and_a_pipe_are_written_through(tmp_path):
+    link, target, pipe = tmp_path / "link", tmp_path / "target", tmp_path / "pipe"
+    link.symlink_to(target)
+    corpus.write_atomically(link, b"new")
+    assert (link.is_symlink(), target.read_bytes()) == (True, b"new")
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    corpus.write_atomically(pipe, b"new")
+    assert (pipe.is_fifo(), os.read(reader, 9)) == (True, b"new")
+    os.close(reader)

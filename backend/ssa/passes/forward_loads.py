@@ -4,7 +4,7 @@ from backend.cfg.graph import ranks
 from backend.cfg.loops import Loops
 from backend.ir.types import Type
 from backend.ssa import values as ssa
-from backend.ssa.alias import Place, is_load, loop_writes, may_change, place_of, survives
+from backend.ssa.alias import Place, is_load, loop_writes, outdates, place_of, survives
 from backend.ssa.values import SsaBlock, SsaFunction, Value
 
 #: From an address and a type to what is there.
@@ -30,7 +30,9 @@ def forward_loads(function: SsaFunction) -> bool:
             loop = loops.around(block)
             is_natural = loop and loop.header is block and len(forward) == len(loop.entries())
             written = writes[loop] if loop and is_natural else None
-            known = {key: fact for key, fact in known.items() if survives(fact[0], written)}
+            known = {
+                key: fact for key, fact in known.items() if survives(fact[0], written, outdates)
+            }
         at_end[block] = _through(block, known, replaced)
     function.substitute(replaced)
     return bool(replaced)
@@ -54,11 +56,12 @@ def _through(block: SsaBlock, known: _Known, replaced: dict[Value, Value]) -> _K
             value = insn.args[-1] if insn.op is ssa.STORE else insn
             key = place.base, place.variable, place.offset, value.result_type
             if insn.op is ssa.STORE:
-                known = {at: fact for at, fact in known.items() if not may_change(place, fact[0])}
+                known = {at: fact for at, fact in known.items() if not outdates(place, fact[0])}
             elif key in known:
                 replaced[insn] = known[key][1]
                 continue
-            known[key] = place, value
+            if not place.access.is_speculated:
+                known[key] = place, value
             if len(known) > _MAX_KNOWN:
                 del known[next(iter(known))]
         kept.append(insn)

@@ -72,6 +72,8 @@ class _Hoister:
                 self._hold_operands(insn, block, loop)
                 kept.append(insn)
             else:
+                if is_load(insn) and insn.detail is not ssa.READ_ONLY:
+                    insn.detail = insn.detail._replace(is_speculated=True)
                 self._put(insn, destination)
         block.insns = kept
 

@@ -107,3 +107,11 @@ def test_the_builder_has_the_whole_language():
     run f(10, 0x10000000000000000000000000) raises 1
     """
     assert format_module(module.build()) == format_module(parse(expected))
+
+
+def test_a_variable_belongs_to_its_function():
+    module = ModuleBuilder()
+    f, g = module.function("f", {"a": I8}), module.function("g", {}, [I8])
+    g.ret(f.params[0])
+    with pytest.raises(IRError, match="another function's variable"):
+        module.build()

@@ -41,7 +41,7 @@ def check(body, results=""):
         ("catch { } with g { goto x } with h { x: }", "would enter"),
         ("catch { exit h } with h(p: i8) { }", "takes 1 value, not 0"),
         ("stack s: 4\nstack s: 4", "declared twice"),
-        ("stack s: 99999999", "at most"),
+        ("stack s: 99999999", "MiB of stack slots"),
         ("var inf: f32\ninf = 1", "reserved"),
         ("store.ref(&d, null)", "cannot be stored"),
         ("var r: ref = alloc.ref(w, 8)", "must be literals"),

@@ -117,6 +117,7 @@ def test_an_error_shows_the_line_and_the_place():
         ('data "x: 4', "1:6: this string is never closed"),
         ('data x: 4 = "abc"', "1:13: data is written as pairs"),
         ("data x: 4\nfunc x() { }", "2:6: 'x' is defined twice"),
+        (r'func "\ud800"() { }', "half a surrogate pair"),
         ("fnuc f() { }", "did you mean 'func'"),
         ("func f(a: i33) { }", "1:11: unknown type 'i33'"),
         ("func f() { retrun }", "did you mean 'return'"),

@@ -23,6 +23,7 @@ struct v256 vectors(__m128i, struct v256);
 long apply(long (*)(long), long);
 long grow(long);
 void print(double);
+void *where_printf_is(void);
 
 double many_back(MANY) {
   assert(a == 8 && b == 7 && c == 6 && d == 5 && e == 4 && f == 3 && g == 2 && h == -1);
@@ -55,5 +56,6 @@ int main(int argc, char **argv) {
     trine_state_callee.status = 0;
   }
   assert(sum == 20);
+  assert(where_printf_is() == (void *)printf);
   print(2.5);
 }

@@ -1,3 +1,4 @@
+import ctypes
 import re
 import shutil
 import subprocess
@@ -31,9 +32,21 @@ def test_c_calls_us_and_is_called_back(tmp_path, settings, kind):
     assert subprocess.check_output([tmp_path / "program"]) == b"2.5\n"
 
 
-def test_it_links_into_a_shared_library(tmp_path):
+def test_a_shared_library_shows_its_own_state(tmp_path):
     compile_callee(tmp_path)
-    link(tmp_path, "-shared", "-Wl,--fatal-warnings,-z,text", "callee.o", "-o", "callee.so")
+    (tmp_path / "back.c").write_text("void many_back(void) {}")
+    link(
+        tmp_path,
+        "-shared",
+        "-Wl,--fatal-warnings,-z,text",
+        "callee.o",
+        "back.c",
+        "-o",
+        "libcallee.so",
+    )
+    library = ctypes.CDLL(str(tmp_path / "libcallee.so"))
+    library.divide(ctypes.c_long(1), ctypes.c_long(0))
+    assert ctypes.c_long.in_dll(library, "trine_state_callee").value == 1
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")
@@ -56,4 +69,4 @@ def test_gdb_shows_a_backtrace_at_every_instruction(tmp_path, settings):
 
 def test_a_name_that_elf_cannot_hold_is_refused():
     with pytest.raises(IRError, match="cannot be an ELF symbol"):
-        elf_object(parse(r'func "a\u0000b"() { }'), Settings(), name="x")
+        elf_object(parse(r'func "a\nb"() { }'), Settings(), name="x")

@@ -146,3 +146,15 @@ def test_a_function_outlives_its_library_object():
     trees = load(parse((ROOT / "corpus/seeds/heap.ir").read_text("utf-8"))).trees
     gc.collect()
     assert trees(14)[0] == 2 * (2**15 - 16)
+
+
+def test_settings_that_do_not_exist_are_refused():
+    with pytest.raises(ValueError, match="registers must be one of"):
+        load(parse("func f() { }"), Settings(registers=2))
+
+
+def test_a_trap_that_foreign_code_ignored_is_not_reported_later():
+    inner = load(parse("func f(a: i8) -> i8 { return divu.i8(6, a) }"))
+    outer = parse("extern g(i8) -> i8\nfunc f(a: i8) -> i8 { return call g(a) }")
+    load(outer, externs={"g": address_of(inner, "f")}).f(0)
+    assert inner.f(2) == 3

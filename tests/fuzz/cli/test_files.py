@@ -55,6 +55,8 @@ def test_bad_input_is_status_2_and_does_not_stop_other_files(file):
     assert (result.returncode, report["runs"], len(report["errors"])) == (2, 2, 4)
     assert f"{bad}:2:3: unknown variable 'x'\n      x = 1" in result.stderr
     assert trine("check", "--bisect", bad).returncode == 125
+    assert trine("check", "--bisect", "--no-such-option").returncode == 125
+    assert "error" in json.loads(trine("check", "--json", "--no-such-option").stdout)
 
 
 @pytest.mark.parametrize("command", ["check", "fuzz"])
