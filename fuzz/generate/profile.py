@@ -27,7 +27,7 @@ class Profile:
         if self.has_exceptions and I64 not in self.ints:
             self.ints.append(I64)
         self.floats = choices.subset(FLOATS) if choices.percent(60) else []
-        self.vectors = choices.subset(VECTORS) if choices.percent(20) else []
+        self.vectors = choices.subset(VECTORS) if choices.percent(25) else []
         self.has_memory = choices.percent(60)
         #: The ref fields of each allocated object. With none, the program does not allocate.
         self.ref_fields = choices.between(1, 3) if choices.percent(20) else 0

@@ -53,7 +53,9 @@ def _initialize(scope: Scope, new: Var) -> list[Stmt]:
 
 def box(scope: Scope, budget: int) -> list[Stmt]:
     """Any value, through an object that is made to hold it, and that may move in between."""
-    type = scope.choices.pick(scope.profile.types)
+    # Few programs have both vectors and objects, so those that do must put them together.
+    prefers_vector = scope.profile.vectors and scope.choices.percent(50)
+    type = scope.choices.pick(scope.profile.vectors if prefers_vector else scope.profile.types)
     if type in (CC, REF) or not scope.profile.ref_fields:
         return define(scope, budget)
     holder, target = Var(scope.program.fresh_name("box"), REF), scope.new_variable(type)

@@ -29,6 +29,12 @@ def test_every_damaged_byte_is_seen(bit):
     assert unnoticed == []
 
 
+def test_a_misaligned_sse_operand_is_seen_without_a_run():
+    compiled = compile_module(parse("func f(a: f64) -> f64 { return neg.f64(a) }"), Settings())
+    assert check_encoding(compiled, compiled.link(BASE, {}), BASE, {}) is None
+    assert "align" in check_encoding(compiled, compiled.link(BASE + 8, {}), BASE + 8, {})
+
+
 def test_truncated_code_is_seen():
     compiled = compile_module(MODULE, Settings())
     assert check_encoding(compiled, compiled.link(BASE, SYMBOLS)[:9], BASE, SYMBOLS)
