@@ -51,8 +51,9 @@ class _Solver:
                         self._visit(*user)
                 continue
             edge = self._edges.pop()
-            self._pass_arguments(edge)
+            # Watch first: around a loop, passing the arguments can make some of them vary.
             self._watch(edge.args, edge)
+            self._pass_arguments(edge)
             if edge.target not in self._reached:
                 self._reach(edge.target)
         return self._known
