@@ -53,11 +53,18 @@ class Trine(NamedTuple):
 
     first: Sequence[Path] = ()
 
-    def run(self, *args: str | Path, **streams: int | None) -> "subprocess.CompletedProcess[str]":
+    def python(self, *args: str | Path) -> list[str | Path]:
+        """With -P, so that a backend in the working folder does not come first."""
+        return [sys.executable, "-P", *args]
+
+    def environment(self) -> dict[str, str]:
         path = os.pathsep.join([*map(str, self.first), import_path()])
+        return {**os.environ, "PYTHONPATH": path}
+
+    def run(self, *args: str | Path, **streams: int | None) -> "subprocess.CompletedProcess[str]":
         return subprocess.run(
-            [sys.executable, "-P", "-m", "fuzz", *args],
-            env={**os.environ, "PYTHONPATH": path},
+            self.python("-m", "fuzz", *args),
+            env=self.environment(),
             stdout=streams.get("stdout"),
             stderr=streams.get("stderr"),
             text=True,

@@ -31,8 +31,13 @@ def test_every_damaged_byte_is_seen(bit):
 
 def test_a_misaligned_sse_operand_is_seen_without_a_run():
     compiled = compile_module(parse("func f(a: f64) -> f64 { return neg.f64(a) }"), Settings())
-    assert check_encoding(compiled, compiled.link(BASE, {}), BASE, {}) is None
-    assert "align" in check_encoding(compiled, compiled.link(BASE + 8, {}), BASE + 8, {})
+
+    def check_at(base):
+        symbols = compiled.symbols_at(base)
+        return check_encoding(compiled, compiled.link(base, symbols), base, symbols)
+
+    assert check_at(BASE) is None
+    assert "aligned to 16" in check_at(BASE + 8).message
 
 
 def test_truncated_code_is_seen():

@@ -1,0 +1,1 @@
+"""Mutation testing of the backend: `python -m ci.mutants`."""
