@@ -18,6 +18,7 @@ _SHIFTS = ("shl", "shru", "shrs", "rotl", "rotr")
 _ARITHMETIC = ("add", "sub", "and", "or", "xor", "mul")
 _COMPARISONS = ("eq", "ne", "eq", "ne", "lts", "ges", "les", "gts", "ltu", "geu", "leu", "gtu")
 _DIVISIONS = ("divs", "divu", "rems", "remu", "divf", "remf", "divt", "divft")
+_FLOAT_ARITHMETIC = ("add", "sub", "mul", "div")
 _FLOAT_TESTS = [
     op.name for op in OPS.values() if op.type.bits == 32 and op.type.is_float and op.result is CC
 ]
@@ -180,7 +181,9 @@ def _resized(scope: Scope, value: Expr, type: Type) -> Expr:
 def conversion_chain(scope: Scope, type: Type, operands: Operands) -> Expr:
     """Arithmetic, a shift or a load at another width, and one or two conversions of it."""
     choices = scope.choices
-    source = choices.pick([each for each in INTS if each is not type])
+    # The width below is the usual source, and the one for which a compiler has special cases.
+    below = [each for each in INTS if 2 * each.bits == type.bits]
+    source = choices.pick([each for each in INTS if each is not type] + below * 2)
     start = choices.below(6)
     if start == 0:
         value = operands.load(source)
@@ -255,8 +258,18 @@ def through_a_float(scope: Scope, type: Type, operands: Operands) -> Expr | None
 
 
 def float_with_constant(scope: Scope, type: Type, operands: Operands) -> Expr:
-    name = scope.choices.pick(("add", "sub", "mul", "div"))
+    name = scope.choices.pick(_FLOAT_ARITHMETIC)
     return _either_order(scope, f"{name}.{type}", operands.plain(type), _special(scope, type))
+
+
+def float_chain(scope: Scope, type: Type, operands: Operands) -> Expr:
+    """Two steps of arithmetic, which must be neither regrouped nor fused."""
+    value = operands.plain(type)
+    for _ in range(2):
+        other = _special(scope, type) if scope.choices.percent(40) else operands.plain(type)
+        name = scope.choices.pick(_FLOAT_ARITHMETIC)
+        value = _either_order(scope, f"{name}.{type}", value, other)
+    return value
 
 
 def from_an_integer(scope: Scope, type: Type, operands: Operands) -> Expr:
@@ -314,7 +327,7 @@ def test_of_a_bit(scope: Scope, type: Type, operands: Operands) -> Expr:
 def comparison(scope: Scope, type: Type, operands: Operands) -> Expr:
     """Perhaps negated, or passed through an integer."""
     choices = scope.choices
-    number = choices.pick(scope.profile.numbers)
+    number = choices.pick(scope.profile.numbers + scope.profile.leader * 4)
     left = operands.load(number) if choices.percent(20) else operands.plain(number)
     if choices.percent(30):
         right: Expr = _special(scope, number)
@@ -354,7 +367,13 @@ _INTEGER: tuple[Idiom, ...] = (
     through_a_float,
     checked_arithmetic,
 )
-_FLOAT: tuple[Idiom, ...] = (float_with_constant, from_an_integer, signs, select_of_compared)
+_FLOAT: tuple[Idiom, ...] = (
+    *[float_with_constant] * 3,
+    float_chain,
+    from_an_integer,
+    signs,
+    select_of_compared,
+)
 _CONDITION: tuple[Idiom, ...] = (arithmetic_against_zero, test_of_a_bit, comparison) * 4
 
 

@@ -5,11 +5,14 @@ from collections.abc import Mapping, Sequence
 from backend.ir.module import Address, Datum
 from backend.ir.types import CC, PTR, Type
 from fuzz.generate.choices import Choices
-from fuzz.generate.values import extremes, interesting, near_midpoint
+from fuzz.generate.values import LANDMARKS, extremes, interesting, landmarks, near_midpoint
 
 Arguments = tuple[Datum, ...]
 #: A data object, and the most that a pointer argument may be into it.
 PointerRoom = tuple[str, int]
+
+#: One run in this many has only landmarks for its numbers.
+_LANDMARK_PERIOD = 4
 
 
 def distinct_inputs(
@@ -21,8 +24,12 @@ def distinct_inputs(
 ) -> list[Arguments]:
     """The first argument is an integer."""
     runs: dict[Arguments, None] = {}
-    for _ in range(count):
+    phases = [choices.below(LANDMARKS) for _ in types]
+    for number in range(count):
         args = _inputs(choices, types, literals, room)
+        turn, place = divmod(number, _LANDMARK_PERIOD)
+        if place == _LANDMARK_PERIOD - 1 and turn < LANDMARKS:
+            args = _with_landmarks(args, types, [phase + turn for phase in phases])
         first = args[0]
         assert isinstance(first, int)
         # Count the first argument upwards until the inputs are new, or it has gone round.
@@ -34,6 +41,14 @@ def distinct_inputs(
     return list(runs)
 
 
+def _with_landmarks(args: Arguments, types: Sequence[Type], turns: Sequence[int]) -> Arguments:
+    """In turn, each parameter takes each landmark, which chance would not ensure."""
+    return tuple(
+        landmarks(type)[turn % LANDMARKS] if type.is_int or type.is_float else arg
+        for arg, type, turn in zip(args, types, turns, strict=True)
+    )
+
+
 def _inputs(
     choices: Choices,
     types: Sequence[Type],
@@ -41,7 +56,7 @@ def _inputs(
     room: PointerRoom,
 ) -> Arguments:
     """A run has a mood, so that rare values meet each other: MIN meets -1, and a NaN a NaN."""
-    mood = choices.pick((0, 0, 0, 4, 4, 5, 6, 7))
+    mood = choices.pick((0, 0, 0, 4, 5, 6, 7))
     args: list[Datum] = []
     earlier: dict[Type, int] = {}
     for type in types:

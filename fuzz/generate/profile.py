@@ -26,14 +26,21 @@ class Profile:
         self.has_exceptions = choices.percent(25)
         if self.has_exceptions and I64 not in self.ints:
             self.ints.append(I64)
-        self.floats = choices.subset(FLOATS) if choices.percent(60) else []
+        self.floats: list[Type] = []
+        if choices.percent(55):
+            self.floats = choices.subset(FLOATS) or [choices.pick(FLOATS)]
         self.vectors = choices.subset(VECTORS) if choices.percent(25) else []
         self.has_memory = choices.percent(60)
         #: The ref fields of each allocated object. With none, the program does not allocate.
         self.ref_fields = choices.between(1, 3) if choices.percent(20) else 0
         self.numbers = [*self.ints, *self.floats]
+        #: A type may lead, so that its operators meet each other and crowd its registers.
+        self.leader: list[Type] = []
+        if choices.percent(50):
+            leads_float = self.floats and choices.percent(70)
+            self.leader.append(choices.pick(self.floats if leads_float else self.ints[-2:]))
         #: The types of new variables, by weight.
-        self.types = [*self.numbers * 3, *self.vectors * 2, CC]
+        self.types = [*self.numbers * 3, *self.leader * 12, *self.vectors * 2, CC, CC]
         self.types += [PTR] * self.has_memory + [REF] * 4 * bool(self.ref_fields)
 
         available = _computing_ops(frozenset([*self.numbers, *self.vectors, CC]), len(OPS))

@@ -144,7 +144,8 @@ class Scope:
     def new_variable(self, type: Type, stem: str = "v") -> Var:
         """It is not visible until it is `defined`."""
         variable = Var(self.program.fresh_name(stem), type)
-        if can_be_unfixed(type) and self.choices.percent(40):
+        # Float arithmetic may make a NaN, so a strict float variable gets none.
+        if can_be_unfixed(type) and self.choices.percent(10 if type.is_float else 40):
             self.strict.add(variable.name)
         return variable
 

@@ -8,6 +8,8 @@ from fuzz.generate.choices import Choices
 
 # The widths at which an instruction, an immediate or a conversion changes its behaviour.
 _EDGES = (7, 8, 15, 16, 31, 32, 63, 64)
+#: How many `landmarks` each type has.
+LANDMARKS = 4
 
 
 @cache
@@ -19,6 +21,14 @@ def extremes(type: Type) -> list[int]:
     nan = floats.quiet_nan(type)
     magnitudes = [0, 0, 0, one, infinity, nan, nan, infinity + 1, infinity - 1, 1]
     return [sign | each for each in [*magnitudes, smallest_normal] for sign in (0, type.sign)]
+
+
+@cache
+def landmarks(type: Type) -> list[int]:
+    """The few numbers on which an algebraic law most often fails."""
+    if type.is_int:
+        return [type.sign, type.mask, 0, type.sign - 1]
+    return [type.sign, floats.quiet_nan(type), 0, floats.infinity(type)]
 
 
 def _integer(choices: Choices, type: Type) -> int:
