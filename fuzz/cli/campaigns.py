@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _POSITIVE = click.IntRange(min=1)
 _MAX_LISTED = 12
+_ENOUGH_PROGRAMS = 1000
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 _seed_option = click.option(
@@ -122,7 +123,8 @@ def _summarize(report: dict[str, Any]) -> None:
     say(f"{plural(programs, 'program')} in {report['seconds']:.0f}s, {rate:.0f} a CPU-second")
     say(f"  by driver: {drivers or 'none'}; {report['discarded']:,} more discarded")
     say(f"  {report['ops']:,} operators, {executed:.0%} executed; {report['executions']:,} runs")
-    if report["reached"]:
+    # A campaign that stopped at an early finding has reached little, and the list would hide it.
+    if report["reached"] and (programs >= _ENOUGH_PROGRAMS or not findings):
         missed = report["never_reached"]
         more = ", ... (--json has them all)" if len(missed) > _MAX_LISTED else ""
         say(f"  never reached: {', '.join(missed[:_MAX_LISTED]) or 'nothing'}{more}")
