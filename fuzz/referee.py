@@ -152,11 +152,7 @@ class Referee:
         image = build_image(trial, settings, observer)
         if image is None:
             return
-        trial.events |= events_of(image.compiled)
-        linked = image.job.code, layout.CODE.start, image.addresses
-        if self._checkers and (wrong := check_encoding(image.compiled, *linked)):
-            symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.mnemonic)
-            trial.failures.append(Failure(symptom, wrong.message, None, settings))
+        self._read_listing(trial, image, settings)
         before = len(trial.failures)
         for name, machine in self.machines.items():
             if only not in (None, name):
@@ -168,6 +164,19 @@ class Referee:
                 trial.compare(name, machine.run(own), settings)
             if name == NATIVE and own is image and only is None:
                 trial.failures[before:] = _blame_emulator(trial.failures[before:])
+
+    def _read_listing(self, trial: Trial, image: Image, settings: Settings) -> None:
+        """This uses the backend's own tables and printer, so a bug there can raise here."""
+        linked = image.job.code, layout.CODE.start, image.addresses
+        try:
+            trial.events |= events_of(image.compiled)
+            wrong = check_encoding(image.compiled, *linked) if self._checkers else None
+        except Exception as error:
+            trial.failures.append(Failure(*_crash(error), None, settings))
+            return
+        if wrong is not None:
+            symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.mnemonic)
+            trial.failures.append(Failure(symptom, wrong.message, None, settings))
 
     def check_c(self, trials: Sequence[Trial]) -> None:
         if self.c_oracle is not None and trials:
@@ -185,6 +194,12 @@ def _blame_emulator(failures: list[Failure]) -> list[Failure]:
         else failure
         for failure in failures
     ]
+
+
+def _crash(error: Exception) -> tuple[Symptom, str]:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"
+    return Symptom(Kind.COMPILER_CRASH, "compiler", place), f"{place}, line {frame.lineno}: {error}"
 
 
 class _OutOfTime(Exception):
@@ -207,10 +222,7 @@ def build_image(trial: Trial, settings: Settings, observer: Observer) -> Image |
     except HarnessError:
         raise
     except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"
-        symptom = Symptom(Kind.COMPILER_CRASH, "compiler", place)
-        message = f"{place}, line {frame.lineno}: {error}"
+        symptom, message = _crash(error)
     trial.failures.append(Failure(symptom, message, None, settings))
     return None
 

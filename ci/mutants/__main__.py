@@ -30,6 +30,8 @@ class Fate(Enum):
     SAME_CODE = "emits the same code"
     CAUGHT = "caught"
     SURVIVES = "survives"
+    #: The campaign itself failed, which is a fault of the fuzzer's.
+    DERAILS = "derails"
 
 
 class Verdict(NamedTuple):
@@ -73,7 +75,8 @@ def judge(mutant: Bug, clean: str, seed: int, seconds: float) -> Verdict:
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         campaign = broken.run("fuzz", *options, "--corpus", corpus, **streams)
     if campaign.returncode not in (0, 1):
-        raise click.ClickException(f"the campaign for {mutant.name} failed:\n{campaign.stderr}")
+        click.echo(campaign.stderr, err=True)
+        return Verdict(mutant, Fate.DERAILS)
     found_at = json.loads(campaign.stdout)["cpu_seconds_to_first_finding"]
     is_caught = campaign.returncode == 1 and (found_at or 0) <= seconds
     return Verdict(mutant, Fate.CAUGHT if is_caught else Fate.SURVIVES, found_at)
@@ -93,7 +96,7 @@ def main(edits: int, seed: int, seconds: float, jobs: int) -> None:
         judged = partial(judge, clean=clean, seed=seed, seconds=seconds)
         for mutant, fate, cpu_seconds in pool.map(judged, mutants(seed, edits)):
             fates[fate] += 1
-            if fate in (Fate.CAUGHT, Fate.SURVIVES):
+            if fate not in (Fate.CRASHES, Fate.SAME_CODE):
                 time = "" if cpu_seconds is None else f"{cpu_seconds:.1f} s"
                 click.echo(f"{fate.value:9}{time:>7}  {mutant.name}: {mutant.description}")
     click.echo(", ".join(f"{fate.value}: {fates[fate]}" for fate in Fate))

@@ -67,7 +67,11 @@ def audit_forms(cpu: MachineOracle | None, seed: int) -> list[str]:
     random = Random(seed)
     problems = []
     for form in ALL_FORMS:
-        problem = check_encodings(form, random)
+        try:
+            problem = check_encodings(form, random)
+        except Exception as error:
+            # The backend's encoder and printer run here, and their crash is a finding too.
+            problem = f"cannot be encoded or printed: {error!r}"
         if cpu and not problem and can_probe(form) and Settings(cpu=host_cpu()).has(form.cpu):
             problem = check_effects(form, cpu, random)
         if problem:

@@ -28,6 +28,12 @@ def test_a_compiler_exception(backend_referee, monkeypatch):
     assert "KeyError in test_referee.py" in trial.failures[0].message
 
 
+def test_an_instruction_that_the_backend_cannot_print(backend_referee, monkeypatch):
+    monkeypatch.setattr("backend.x86.syntax.register_name", lambda reg, bits: {}[bits])
+    trial = backend_referee.examine(MODULE, [Settings()])
+    assert kinds(trial) == [(Kind.COMPILER_CRASH, "compiler")]
+
+
 def test_a_compiler_that_never_ends(backend_referee, monkeypatch):
     def forever(*args):
         while True:
