@@ -16,7 +16,6 @@ from fuzz.campaign.plan import (
     CheckTask,
     Plan,
     Reach,
-    Recipe,
     Reduced,
     ReduceTask,
     Tally,
@@ -78,11 +77,10 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
         referee.check_backend(trial, supplied.case.settings)
         tried.append((supplied, trial))
         tally.ops += trial.ops
-        can_seed = supplied.recipe is not None and supplied.recipe.size == plan.size
-        entry = ((trial.ops, number), supplied.recipe or Recipe(0))
-        reach.add(
-            Reach(Counter(trial.events), dict.fromkeys(trial.events if can_seed else (), entry))
-        )
+        seeds = {}
+        if supplied.recipe is not None and supplied.recipe.size == plan.size:
+            seeds = dict.fromkeys(trial.events, ((trial.ops, number), supplied.recipe))
+        reach.add(Reach(Counter(trial.events), seeds))
         if trial.failures:
             found_at = cpu_seconds()
     referee.check_c([trial for _, trial in tried])

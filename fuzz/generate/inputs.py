@@ -13,6 +13,8 @@ PointerRoom = tuple[str, int]
 
 #: One run in this many has only landmarks for its numbers.
 _LANDMARK_PERIOD = 4
+#: Where an argument comes from. A number below these stands for any interesting value.
+_EXTREME, _LIKE_EARLIER, _LIKE_LITERAL, _RANDOM = range(4, 8)
 
 
 def distinct_inputs(
@@ -56,21 +58,21 @@ def _inputs(
     room: PointerRoom,
 ) -> Arguments:
     """A run has a mood, so that rare values meet each other: MIN meets -1, and a NaN a NaN."""
-    mood = choices.pick((0, 0, 0, 4, 5, 6, 7))
+    mood = choices.pick((0, 0, 0, _EXTREME, _LIKE_EARLIER, _LIKE_LITERAL, _RANDOM))
     args: list[Datum] = []
     earlier: dict[Type, int] = {}
     for type in types:
         if type is PTR:
             args.append(Address(room[0], choices.pick((0, room[1], choices.below(room[1] + 1)))))
             continue
-        source = mood if mood >= 4 and choices.percent(75) else choices.below(12) - 4
-        if type is CC or type.is_vector or source < 4:
+        source = mood if mood and choices.percent(75) else choices.below(12) - 4
+        if type is CC or type.is_vector or source < _EXTREME:
             bits = interesting(choices, type)
-        elif source == 4:
+        elif source == _EXTREME:
             bits = choices.pick(extremes(type))
-        elif source == 5 and type in earlier:
+        elif source == _LIKE_EARLIER and type in earlier:
             bits = _related(choices, type, earlier[type])
-        elif source == 6 and literals.get(type):
+        elif source == _LIKE_LITERAL and literals.get(type):
             bits = _related(choices, type, choices.pick(literals[type]))
         else:
             bits = near_midpoint(choices, type) if choices.percent(50) else choices.bits(type.bits)
