@@ -26,4 +26,5 @@ driver:
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --editable .
+	$(VENV)/bin/python -m compileall -q backend oracles fuzz
 	touch $@

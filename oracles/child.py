@@ -3,6 +3,7 @@
 Run as a program, this module is the child: it builds a handler and serves until its parent goes.
 """
 
+import gc
 import importlib
 import os
 import resource
@@ -19,6 +20,8 @@ from typing import Any
 from oracles.errors import HarnessError
 
 _GRACE_SECONDS = 5
+# Python's default of 700 would walk each program's graphs many times while they are in use.
+_OBJECTS_PER_COLLECTION = 100_000
 _running: set["Child"] = set()
 
 
@@ -121,6 +124,7 @@ def _serve(connection: Connection) -> None:
     # Ctrl-C reaches the whole process group, and the parent decides what follows from it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with ExitStack() as stack, suppress(EOFError, ConnectionError), _until_cleanup():
         service, args = connection.recv()
         module, _, name = service.partition(":")

@@ -18,6 +18,8 @@ class Recipe(NamedTuple):
     #: The seed whose features and settings it takes, if not its own.
     like: int | None = None
     mutations: tuple[int, ...] = ()
+    #: A tile of the sweep, which has a size of its own.
+    tile: int | None = None
 
 
 class Reach(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fuzz.campaign.plan import BATCH, Plan, Recipe
 from fuzz.case import Case, Origin
+from fuzz.generate import sweep
 from fuzz.generate.choices import SeededChoices
 from fuzz.generate.mutate import mutate
 from fuzz.generate.program import DEFAULT_INPUTS, generate
@@ -17,18 +18,26 @@ _MAX_MUTATIONS = 3
 #: With mixed sizes, every so many programs is a large one.
 _LARGE = {4099: 10_000, 521: 1500}
 
-SEEDED, STEERED, MUTATED, HYPOTHESIS = "seeded", "steered", "mutated", "hypothesis"
+#: With mixed sizes, one program in this many is a tile: on the sweep's first lap, and later.
+_FIRST_SWEEP_PERIOD, _SWEEP_PERIOD = 3, 23
+
+SEEDED, STEERED, MUTATED, SWEPT, HYPOTHESIS = "seeded", "steered", "mutated", "swept", "hypothesis"
 
 
 class Supplied(NamedTuple):
     case: Case
     driver: str
     origin: Origin
-    #: None if the program cannot be made again from numbers alone.
+    #: None if the program cannot serve as a seed of others.
     recipe: Recipe | None = None
 
 
 def supply(plan: Plan, number: int, seeds: Sequence[Recipe] = ()) -> Supplied:
+    turn = None if plan.size else _sweep_turn(number)
+    if turn is not None:
+        recipe = Recipe(plan.seed << 32 | number, tile=sweep.tile_at(plan.seed, turn))
+        return Supplied(cook(recipe, plan.inputs), SWEPT, _origin(recipe, plan.inputs))
+
     batch, place = divmod(number, BATCH)
     if batch % _HYPOTHESIS_PERIOD == _HYPOTHESIS_TURN:
         seed = plan.seed << 32 | batch
@@ -49,7 +58,19 @@ def supply(plan: Plan, number: int, seeds: Sequence[Recipe] = ()) -> Supplied:
     return Supplied(cook(recipe, plan.inputs), driver, _origin(recipe, plan.inputs), recipe)
 
 
+def _sweep_turn(number: int) -> int | None:
+    tiles = sweep.tile_count()
+    after_first_lap = number - tiles * _FIRST_SWEEP_PERIOD
+    if after_first_lap < 0:
+        turn, place = divmod(number, _FIRST_SWEEP_PERIOD)
+    else:
+        turn, place = divmod(after_first_lap + tiles * _SWEEP_PERIOD, _SWEEP_PERIOD)
+    return turn if place == 2 else None
+
+
 def cook(recipe: Recipe, inputs: int) -> Case:
+    if recipe.tile is not None:
+        return sweep.swept(SeededChoices(recipe.seed), recipe.tile, inputs)
     features = SeededChoices(recipe.seed if recipe.like is None else recipe.like, stream=1)
     case = generate(SeededChoices(recipe.seed), recipe.size, inputs, features)
     for seed in recipe.mutations:
@@ -59,6 +80,7 @@ def cook(recipe: Recipe, inputs: int) -> Case:
 
 def _origin(recipe: Recipe, inputs: int) -> Origin:
     options = [("seed", recipe.seed), ("size", recipe.size), ("like", recipe.like)]
+    options.append(("tile", recipe.tile))
     options += [("inputs", inputs)] * (inputs != DEFAULT_INPUTS)
     options += [("mutate", seed) for seed in recipe.mutations]
     words = [f"--{name} {value}" for name, value in options if value is not None]

@@ -111,9 +111,15 @@ def run(
 @common.inputs_option
 @click.option("--like", type=_SEED, metavar="N", help="Take the features of this seed.")
 @click.option("--mutate", type=_SEED, multiple=True, metavar="N", help="Then mutate by this seed.")
+@click.option("--tile", type=_SEED, metavar="N", help="Make this tile of the sweep.")
 @common.json_option
 def gen(
-    seed: int, size: int | None, inputs: int, like: int | None, mutate: tuple[int, ...]
+    seed: int,
+    size: int | None,
+    inputs: int,
+    like: int | None,
+    mutate: tuple[int, ...],
+    tile: int | None,
 ) -> None:
     """Print one generated program with its `run` lines."""
     from backend.ir.printer import format_module
@@ -122,7 +128,9 @@ def gen(
     from fuzz.campaign.supply import cook
     from fuzz.finding import with_expectations
 
-    module = with_expectations(cook(Recipe(seed, size, like, mutate), inputs).module)
+    if tile is not None and (size or like is not None or mutate):
+        raise click.BadParameter("a tile takes no size, model or mutation", param_hint="--tile")
+    module = with_expectations(cook(Recipe(seed, size, like, mutate, tile), inputs).module)
     text = format_module(module)
     _deliver(text, None)
     finish(AGREED, {"text": text, "ops": count_ops(module)})

@@ -1,5 +1,6 @@
 """Planted bugs. Each is a patch in bugs/, and is only ever applied to a copy of the backend."""
 
+import compileall
 import importlib.util
 import os
 import shutil
@@ -85,4 +86,6 @@ def planted(bugs: Sequence[Bug]) -> Iterator[Trine]:
                 if source.count(hunk.before) != 1:
                     raise HarnessError(f"the patch {bug.name} does not apply to {hunk.path}")
                 file.write_text(source.replace(hunk.before, hunk.after), "utf-8")
+        # As an installed package is, or each process would spend its first moments on this.
+        compileall.compile_dir(folder, quiet=2)
         yield Trine([Path(folder)])

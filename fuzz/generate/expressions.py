@@ -12,7 +12,7 @@ from backend.ir.types import CC, PTR, REF, Type
 from fuzz.generate import memory
 from fuzz.generate.idioms import idioms_for
 from fuzz.generate.scope import Scope
-from fuzz.generate.values import interesting
+from fuzz.generate.values import bit_range, interesting
 
 _CONVERSIONS = ("sx", "zx", "narrow", "itof", "utof", "ftoi_sat")
 _ORDERINGS = ("lts", "les", "gts", "ges", "ltu", "leu", "gtu", "geu")
@@ -47,8 +47,7 @@ def expression(scope: Scope, type: Type, budget: int, strict: bool = False) -> E
     if strict and op.makes_nan:
         return _leaf(scope, type, strict)
     if op.name == "bits":
-        high = choices.below(type.bits)
-        return scope.apply(op, expression(scope, type, budget - 1), high, choices.below(high + 1))
+        return scope.apply(op, expression(scope, type, budget - 1), *bit_range(choices, type))
     if op.traps and not choices.percent(profile.risk):
         return scope.apply(op, *_guarded_operands(scope, op, budget - 1))
     applied = scope.apply(op, *_operands(scope, op, budget - 1, strict))

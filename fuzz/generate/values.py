@@ -31,6 +31,32 @@ def landmarks(type: Type) -> list[int]:
     return [type.sign, floats.quiet_nan(type), 0, floats.infinity(type)]
 
 
+@cache
+def notable(type: Type) -> list[int]:
+    """Every constant that a rewrite or an encoding is likely to treat as a case of its own."""
+    if type is CC:
+        return [0, 1]
+    if type.is_float:
+        one, infinity = floats.round_ratio(type, 1), floats.infinity(type)
+        doubling = 1 << floats.FRACTION_BITS[type]
+        signed = [0, one, one + doubling, infinity]
+        positive = [one - doubling, floats.round_ratio(type, 3), floats.quiet_nan(type)]
+        powers_at_the_ends = [1, doubling, infinity - doubling]
+        return [*signed, *(each | type.sign for each in signed), *positive, *powers_at_the_ends]
+    numbers = [0, 1, 2, 3, 4, 5, 7, 8, 9, 10, -1, -2, -3, type.bits - 1, type.bits, type.sign + 1]
+    for edge in _EDGES:
+        if edge < type.bits:
+            numbers += [1 << edge, (1 << edge) - 1]
+            numbers += [-(1 << edge), -(1 << edge) - 1] * (edge % 8 == 7)
+    return list(dict.fromkeys(number & type.mask for number in numbers))
+
+
+def bit_range(choices: Choices, type: Type) -> tuple[int, int]:
+    """The bounds of a `bits`."""
+    high = choices.below(type.bits)
+    return high, choices.below(high + 1)
+
+
 def _integer(choices: Choices, type: Type) -> int:
     kind = choices.below(10)
     if kind < 2:

@@ -1,0 +1,68 @@
+"""The sweep: small combinations of operators, constants and switches, each in its turn.
+
+A bug that needs one operator with one constant is met by chance after a time that has a long tail.
+The sweep cuts those combinations into *tiles* of a program each, and tries every tile once before
+it tries any twice.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+
+from backend.ir.module import Module
+from backend.ir.operators import OPS
+from backend.ir.types import CC, FLOATS, INTS
+from backend.settings import CPUS, Settings
+from fuzz.case import Case
+from fuzz.generate.choices import Choices, SeededChoices
+from fuzz.generate.program import random_settings
+from fuzz.generate.sweep import operators, switches, traps
+from fuzz.generate.values import notable
+
+#: From choices and a number of inputs to a program.
+Tile = Callable[[Choices, int], Module]
+
+_FOLDING_TILES = 4
+
+
+@cache
+def _tiers(defined: int) -> tuple[list[Tile], list[Tile]]:
+    """The likelier homes of a bug, then the rest. A user's new operator renews the cache."""
+    first: list[Tile] = []
+    second: list[Tile] = []
+    for type in (*INTS, *FLOATS, CC):
+        first += [partial(operators.with_constant, type, bits) for bits in notable(type)]
+        first += [partial(operators.on_constants, type)] * _FOLDING_TILES
+        first.append(partial(operators.on_variables_and_loads, type))
+    first += [partial(traps.at_their_edges, probes) for probes in traps.groups()]
+    first += [partial(switches.of_span, span) for span in switches.SPANS]
+    for op in operators.computing_ops():
+        if not op.traps:
+            tier = first if len(op.params) == 1 and op.params[0].is_int else second
+            tier.append(partial(operators.on_each_other, op))
+    return first, second
+
+
+def tile_count() -> int:
+    return sum(map(len, _tiers(len(OPS))))
+
+
+@lru_cache(maxsize=2)
+def _order(seed: int, lap: int) -> list[int]:
+    choices, first = SeededChoices(seed << 32 | lap, stream=1), len(_tiers(len(OPS))[0])
+    return [*choices.shuffled(range(first)), *choices.shuffled(range(first, tile_count()))]
+
+
+def tile_at(seed: int, turn: int) -> int:
+    """The number of a campaign's tile. Numbers go on rising from one lap to the next."""
+    lap, place = divmod(turn, tile_count())
+    return lap * tile_count() + _order(seed, lap)[place]
+
+
+def swept(choices: Choices, number: int, inputs: int) -> Case:
+    """The first lap is at plain -O2, so that no tile misses the pass that it could break."""
+    lap, place = divmod(number, tile_count())
+    first, second = _tiers(len(OPS))
+    module = [*first, *second][place](choices, inputs)
+    if lap:
+        return Case(module, random_settings(choices, allocates=False))
+    return Case(module, Settings(allocator="linear", cpu=choices.pick(CPUS)))
