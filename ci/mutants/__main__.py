@@ -71,7 +71,7 @@ def judge(mutant: Bug, clean: str, seed: int, seconds: float) -> Verdict:
         digest = fingerprint(broken)
         if digest in (None, clean):
             return Verdict(mutant, Fate.SAME_CODE if digest else Fate.CRASHES)
-        options = f"--json --jobs 1 --max-findings 1 --seed {seed} --time {seconds}".split()
+        options = f"--json --jobs 1 --max-findings 1 --seed {seed} --cpu-time {seconds}".split()
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         campaign = broken.run("fuzz", *options, "--corpus", corpus, **streams)
     if campaign.returncode not in (0, 1):
@@ -85,7 +85,7 @@ def judge(mutant: Bug, clean: str, seed: int, seconds: float) -> Verdict:
 @click.command(help=__doc__)
 @click.option("--edits", default=100, show_default=True, help="How many edits to try.")
 @click.option("--seed", default=0, show_default=True)
-@click.option("--seconds", default=20.0, show_default=True, help="The length of a campaign.")
+@click.option("--seconds", default=20.0, show_default=True, help="The CPU time of a campaign.")
 @click.option("-j", "--jobs", default=os.cpu_count(), help="[default: cores]")
 def main(edits: int, seed: int, seconds: float, jobs: int) -> None:
     clean = fingerprint(Trine())

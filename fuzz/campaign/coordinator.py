@@ -37,6 +37,7 @@ class Limits(NamedTuple):
     seconds: float = math.inf
     programs: int | None = None
     findings: int | None = None
+    cpu_seconds: float = math.inf
 
 
 class Stored(NamedTuple):
@@ -104,7 +105,7 @@ class Campaign:
     def _next_task(self) -> Task | None:
         if self._unreduced:
             return ReduceTask(self._unreduced.popleft())
-        seconds = self.limits.seconds - self.seconds
+        seconds = min(self.limits.seconds - self.seconds, self.limits.cpu_seconds - cpu_seconds())
         if seconds <= 0 or self._failures >= (self.limits.findings or math.inf):
             return None
         if self._wants_audit and self._next_number >= _AUDIT_AFTER:

@@ -36,7 +36,8 @@ def _cores() -> int:
 
 
 @click.command()
-@click.option("--time", "seconds", type=common.duration, help="[default: 60s, unless --programs]")
+@click.option("--time", "seconds", type=common.duration, help="[default: 60s, if no other limit]")
+@click.option("--cpu-time", type=common.duration, help="Stop after this much CPU time in all.")
 @click.option("--programs", type=_POSITIVE, metavar="N", help="Stop after this many programs.")
 @click.option("--max-findings", type=_POSITIVE, metavar="N", help="Stop after this many failures.")
 @_seed_option
@@ -49,6 +50,7 @@ def _cores() -> int:
 @common.json_option
 def fuzz(
     seconds: float | None,
+    cpu_time: float | None,
     programs: int | None,
     max_findings: int | None,
     seed: int,
@@ -70,7 +72,8 @@ def fuzz(
         raise click.BadParameter("the interpreter needs another oracle", param_hint="--oracles")
     require_oracles(oracles)
     corpus = Corpus(folder)
-    limits = Limits(seconds or (math.inf if programs else 60), programs, max_findings)
+    seconds = seconds or (math.inf if programs or cpu_time else 60)
+    limits = Limits(seconds, programs, max_findings, cpu_time or math.inf)
     click.echo(f"seed {seed}, {plural(jobs, 'worker')}, on {', '.join(oracles)}", err=True)
     status = AGREED
     with watching() as watcher:
@@ -153,7 +156,7 @@ def _bug_name(text: str) -> str:
 @click.command()
 @click.argument("names", nargs=-1, type=_bug_name, metavar="[BUG]...")
 @click.option("--list", "only_list", is_flag=True, help="Describe the bugs, and plant none.")
-@click.option("--time", "seconds", type=common.duration, default="60s", help="For each bug.")
+@click.option("--time", "seconds", type=common.duration, default="60s", help="CPU time a bug.")
 @_seed_option
 @common.oracles_option
 @click.option("--corpus", "folder", type=_FOLDER, default="drill-findings", show_default=True)

@@ -39,7 +39,7 @@ def drill(bug: Bug, folder: Path, seed: int, seconds: float, oracles: str) -> Re
     def hunt(*more: str) -> tuple[Result, str]:
         folder.mkdir(parents=True, exist_ok=True)
         corpus = folder / Path(tempfile.mkdtemp(prefix=f"{bug.name}-", dir=folder)).name
-        options = f"--json --jobs 1 --max-findings 1 --seed {seed} --time {seconds}".split()
+        options = f"--json --jobs 1 --max-findings 1 --seed {seed} --cpu-time {seconds}".split()
         options += ["--oracles", oracles, "--corpus", str(corpus), *more]
         campaign = broken.run("fuzz", *options, stdout=subprocess.PIPE)
         if campaign.returncode not in (0, 1) or not campaign.stdout:

@@ -101,7 +101,8 @@ def call_statement(scope: Scope, callee: Callee, depth: Expr | None = None) -> S
     targets = [Var(scope.program.fresh_name("r"), type) for type in callee.results]
     if scope.choices.percent(10):
         targets = []
-    for target in targets:
+    # A result that nothing reads still arrives in a register.
+    for target in scope.choices.subset(targets) if scope.choices.percent(10) else targets:
         scope.define(target)
     if len(targets) == 1:
         return assignment(scope, targets, [tree.CallExpr(targets[0].type, name, operands, at)])

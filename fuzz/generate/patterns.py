@@ -1,5 +1,7 @@
 """Groups of statements that give the optimiser and the allocator something to get wrong."""
 
+from collections.abc import Sequence
+
 from backend.ir import tree
 from backend.ir.module import Data
 from backend.ir.tree import Const, Expr, Handler, Stmt, Var
@@ -165,6 +167,22 @@ def guarded_trap(scope: Scope, budget: int) -> list[Stmt]:
     return code
 
 
+def late_trap(scope: Scope, budget: int) -> list[Stmt]:
+    """An effect, then something that traps on a few inputs, and whose result may go unused."""
+    choices = scope.choices
+    type = choices.pick(scope.profile.ints)
+    code: list[Stmt] = [memory.output(scope, variable_value(scope, type))]
+    inputs = [each for each in scope.params if each.type is type]
+    x = choices.pick(inputs) if inputs else variable_value(scope, type)
+    forms: list[tuple[str, Sequence[Expr | int]]]
+    forms = [("divu", (100, x)), ("negt", (x,)), ("addt", (x, 1)), ("subt", (x, 1))]
+    name, operands = choices.pick(forms)
+    result = _new(scope, scope.apply(f"{name}.{type}", *operands), code)
+    if choices.percent(50):
+        scope.define(result)
+    return code
+
+
 def related_checks(scope: Scope, budget: int) -> list[Stmt]:
     """A bounds check that something before it settles, or nearly settles."""
     choices = scope.choices
@@ -221,6 +239,7 @@ PATTERNS: tuple[control.Production, ...] = (
     memory_traffic,
     short_branch,
     guarded_trap,
+    late_trap,
     related_checks,
     while_loop,
     initialization,
@@ -234,9 +253,14 @@ def repeated(scope: Scope, budget: int) -> list[Stmt]:
     type, top = scope.choices.pick(scope.profile.ints), scope.program.fresh_name("top")
     code: list[Stmt] = []
     counter = _new(scope, Const(type, 2), code)
-    code.append(tree.Label(top))
-    with control.nested(scope, code, repeats=2):
-        code += scope.choices.pick((guarded_trap, guarded_trap, *PATTERNS[:5]))(scope, budget - 5)
+    loop: list[Stmt] = [tree.Label(top)]
+    with control.nested(scope, loop, repeats=2):
+        loop += scope.choices.pick((guarded_trap, late_trap, *PATTERNS[:6]))(scope, budget - 5)
     scope.spend(3)
-    code.append(tree.Assign([counter], [scope.apply(f"sub.{type}", counter, 1)]))
-    return [*code, tree.If(scope.apply(f"ne.{type}", counter, 0), (tree.Goto(top),))]
+    loop.append(tree.Assign([counter], [scope.apply(f"sub.{type}", counter, 1)]))
+    loop.append(tree.If(scope.apply(f"ne.{type}", counter, 0), (tree.Goto(top),)))
+    if scope.choices.percent(60):
+        return code + loop
+    # Whatever leaves the loop must stay behind the branch that leads to it.
+    scope.spend()
+    return [*code, tree.If(even_condition(scope), tuple(loop))]

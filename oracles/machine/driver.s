@@ -14,6 +14,7 @@ start:
         .set DETAIL, EXCHANGE + 0x190
         .set HOST_RSP, EXCHANGE + 0x198
         .set SCRIPT, EXCHANGE + 0x1a0           # the record of the next external call
+        .set LINKS, EXCHANGE + 0x1a8            # the address of the module's list of links
         .set EMULATOR_STACK, EXCHANGE + 0x1000
         .set RUNNING, 1
         .set RETURNED, 2
@@ -82,7 +83,9 @@ leave:
         .set STACK_BYTES, 8
         .set AREA_BYTES, 16
         .set SEEN, 24                           # rsp, 6 general registers, 8 xmm
-        .set GIVEN, SEEN + 56 + 128             # rax, rdx, xmm0, xmm1
+        .set RETURN_ADDRESS, SEEN + 56 + 128
+        .set LINKED, RETURN_ADDRESS + 8         # where the innermost link has a return address
+        .set GIVEN, LINKED + 8                  # rax, rdx, xmm0, xmm1
         .set VARIABLE_PART, GIVEN + 48          # the stack arguments, then the result area
 extern:
         mov r11, [rip + SCRIPT]
@@ -97,6 +100,14 @@ extern:
         movups [r11 + place], xmm\number
         .set place, place + 16
         .endr
+        mov rax, [rsp]
+        mov [r11 + RETURN_ADDRESS], rax
+        mov rax, [rip + LINKS]
+        mov rax, [rax]
+        test rax, rax
+        je 0f
+        mov rax, [rax + 8]
+0:      mov [r11 + LINKED], rax
 
         # A callee owns its stack arguments and the caller-saved registers, and this one ruins them.
         movabs r10, 0xdeadbeefcafef00d

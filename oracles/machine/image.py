@@ -7,6 +7,7 @@ from backend.ir.module import Address, Data, Datum, Run, Symbol
 from backend.ir.types import I64
 from backend.runtime import layout as runtime
 from backend.runtime.profile import Profile, read_profile
+from backend.x86.insn import CallPoint, Insn
 from backend.x86.object import CodeObject
 from oracles.errors import HarnessError
 from oracles.machine import externs, layout
@@ -19,6 +20,17 @@ _FENCE = b"\xfd" * 16
 _FIXED_INSTRUCTIONS = 3000
 # A collection fills the nursery with zeros, however little the program then allocates.
 _NURSERY_INSTRUCTIONS = 200_000
+#: What the next call into the module would rely on.
+_KEPT_FIELDS = runtime.State.CONTEXT, runtime.State.NURSERY, runtime.State.LINKS
+
+
+def _return_addresses(compiled: CodeObject) -> set[int]:
+    """Of all calls but those that stand for a tail call, whose frames hold no root."""
+    return {
+        layout.CODE.start + offset + size
+        for offset, size, item in compiled.listing
+        if isinstance(item, Insn) and isinstance(item.detail, CallPoint) and item.detail.is_traced
+    }
 
 
 def _lay_out(
@@ -79,7 +91,10 @@ class Image:
         }
         if any(size > region.size for region, size in sizes.items()):
             raise HarnessError("the program is too large for the harness's address space")
-        self.job = layout.Job(code, data, calls)
+        self.job = layout.Job(
+            code, data, calls, self.addresses[runtime.STATE] + runtime.State.LINKS
+        )
+        self._linking = _return_addresses(compiled) if subject.survey.allocates else set()
 
     def _caller(self, run: Run) -> Caller:
         signature = self._subject.module.signature(run.function)
@@ -104,7 +119,8 @@ class Image:
 
     def outcome(self, index: int, reply: layout.Reply) -> Outcome:
         module, caller = self._subject.module, self._callers[index]
-        calls = externs.read_calls(module, self._subject.references[index].calls, reply.script)
+        expected = self._subject.references[index].calls
+        calls = externs.read_calls(module, expected, reply.script, self._linking)
         if isinstance(calls, Aborted):
             return Outcome(calls)
         aborted = self._abortion(reply, len(calls)) or caller.breach(reply)
@@ -117,6 +133,10 @@ class Image:
             abnormal = runtime.read_abnormal(state, self.job.code, layout.CODE.start, frames)
         except (ValueError, OverflowError, struct.error):
             return Outcome(Aborted(Problem.FAULT, "the run-time state was damaged"))
+        initial = self.compiled.data[runtime.STATE].image
+        for field in _KEPT_FIELDS:
+            if runtime.state_field(state, field) != runtime.state_field(initial, field):
+                return Outcome(Aborted(Problem.ABI, f"the state's {field.name} was not preserved"))
         ending, trace = abnormal or (caller.results(reply), ())
         data = {name: self._contents(reply, name) for name in self._objects}
         profile = self._profile(state, reply.profile) if self.compiled.profiles else None

@@ -48,8 +48,8 @@ EMULATOR_STOP = DRIVER.start + 0x24
 # The exchange page: the general registers, the xmm registers, and the call's target.
 FIRST_XMM, TARGET, STATUS = 0x80, 0x180, 0x188
 #: Follows the registers: a status, the extern or signal that goes with it, the host's stack
-#: pointer, and the place in the script.
-STATUS_WORDS = Struct("<4Q")
+#: pointer, the place in the script, and `Job.links`.
+STATUS_WORDS = Struct("<5Q")
 RETURNED, WRONG_CALL, SIGNALLED = 2, 3, 4
 # Statuses that the child process gives, and not the driver.
 FAULTED, TIMED_OUT = 5, 6
@@ -70,6 +70,8 @@ class Job(NamedTuple):
     #: The end of each region that holds data, as every call finds it.
     data: dict[Region, bytes]
     calls: list[Call]
+    #: The address of the run-time state's list of links. Only an external call reads it.
+    links: int = 0
 
 
 class Reply(NamedTuple):

@@ -39,7 +39,7 @@ class Sandbox(ABC):
         """The status, its detail, and how much of the script was used."""
         address = self._host[layout.EXCHANGE] + layout.STATUS
         words = ctypes.string_at(address, layout.STATUS_WORDS.size)
-        status, detail, _, in_script = layout.STATUS_WORDS.unpack(words)
+        status, detail, _, in_script, _ = layout.STATUS_WORDS.unpack(words)
         return status, detail & 0xFFFF_FFFF, in_script - layout.SCRIPT.start
 
     def run(self, job: Job) -> list[Reply]:
@@ -57,7 +57,7 @@ class Sandbox(ABC):
         exchange = self._host[layout.EXCHANGE]
         data = {self._host[at] + at.size - len(image): image for at, image in job.data.items()}
         stack = self._host[layout.STACK] + layout.STACK.size - len(call.stack)
-        page = call.registers + layout.STATUS_WORDS.pack(0, 0, 0, layout.SCRIPT.start)
+        page = call.registers + layout.STATUS_WORDS.pack(0, 0, 0, layout.SCRIPT.start, job.links)
         ctypes.memmove(exchange, page, len(page))
         ctypes.memmove(self._host[layout.SCRIPT], call.script, len(call.script))
         for address, image in data.items():

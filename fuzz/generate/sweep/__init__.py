@@ -7,6 +7,7 @@ it tries any twice.
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 from backend.ir.module import Module
 from backend.ir.operators import OPS
@@ -18,27 +19,36 @@ from fuzz.generate.program import random_settings
 from fuzz.generate.sweep import operators, switches, traps
 from fuzz.generate.values import notable
 
-#: From choices and a number of inputs to a program.
-Tile = Callable[[Choices, int], Module]
-
 _FOLDING_TILES = 4
 
 
+class _Tile(NamedTuple):
+    #: From choices and a number of inputs to a program.
+    make: Callable[[Choices, int], Module]
+    level: int = 2
+
+
 @cache
-def _tiers(defined: int) -> tuple[list[Tile], list[Tile]]:
+def _tiers(defined: int) -> tuple[list[_Tile], list[_Tile]]:
     """The likelier homes of a bug, then the rest. A user's new operator renews the cache."""
-    first: list[Tile] = []
-    second: list[Tile] = []
+    first: list[_Tile] = []
+    second: list[_Tile] = []
     for type in (*INTS, *FLOATS, CC):
-        first += [partial(operators.with_constant, type, bits) for bits in notable(type)]
-        first += [partial(operators.on_constants, type)] * _FOLDING_TILES
-        first.append(partial(operators.on_variables_and_loads, type))
-    first += [partial(traps.at_their_edges, probes) for probes in traps.groups()]
-    first += [partial(switches.of_span, span) for span in switches.SPANS]
+        for bits in notable(type):
+            first.append(_Tile(partial(operators.with_constant, type, bits)))
+            # Selection meets some constants only if no pass has rewritten them.
+            second.append(first[-1]._replace(level=0))
+        first += [_Tile(partial(operators.on_constants, type))] * _FOLDING_TILES
+        second.append(first[-1]._replace(level=0))
+        first.append(_Tile(partial(operators.on_variables_and_loads, type)))
+        if type.bits >= 32:
+            first += [_Tile(partial(operators.near_ties, type))] * 2
+    first += [_Tile(partial(traps.at_their_edges, probes)) for probes in traps.groups()]
+    first += [_Tile(partial(switches.of_span, span)) for span in switches.SPANS]
     for op in operators.computing_ops():
         if not op.traps:
             tier = first if len(op.params) == 1 and op.params[0].is_int else second
-            tier.append(partial(operators.on_each_other, op))
+            tier.append(_Tile(partial(operators.on_each_other, op)))
     return first, second
 
 
@@ -59,10 +69,11 @@ def tile_at(seed: int, turn: int) -> int:
 
 
 def swept(choices: Choices, number: int, inputs: int) -> Case:
-    """The first lap is at plain -O2, so that no tile misses the pass that it could break."""
+    """The first lap has plain settings, so that no tile misses the pass that it could break."""
     lap, place = divmod(number, tile_count())
     first, second = _tiers(len(OPS))
-    module = [*first, *second][place](choices, inputs)
+    tile = [*first, *second][place]
+    module = tile.make(choices, inputs)
     if lap:
         return Case(module, random_settings(choices, allocates=False))
-    return Case(module, Settings(allocator="linear", cpu=choices.pick(CPUS)))
+    return Case(module, Settings(tile.level, "linear", choices.pick((CPUS[0], CPUS[-1]))))

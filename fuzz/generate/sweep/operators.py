@@ -11,12 +11,13 @@ from backend.ir.traverse import walk
 from backend.ir.tree import Const, Expr, Var
 from backend.ir.types import CC, FLOATS, I64, INTS, Type
 from fuzz.generate.choices import Choices
-from fuzz.generate.inputs import distinct_inputs
-from fuzz.generate.values import bit_range, interesting, special
+from fuzz.generate.inputs import Arguments, distinct_inputs
+from fuzz.generate.values import bit_range, interesting, near_midpoint, special
 
 _SCALARS = frozenset([*INTS, *FLOATS, CC])
 #: Tells runs apart whose other inputs are the same.
 _SERIAL = Var("serial", I64)
+_TIES_PER_RUN = 8
 
 
 def computing_ops() -> list[Op]:
@@ -85,6 +86,16 @@ def on_variables_and_loads(type: Type, choices: Choices, inputs: int) -> Module:
     return _returning(choices, probes, inputs)._replace(data=data)
 
 
+def near_ties(type: Type, choices: Choices, inputs: int) -> Module:
+    """Every operator that may round its operand, on many numbers that are hard to round."""
+    params = [Var(f"x{index}", type) for index in range(_TIES_PER_RUN)]
+    rounding = [op for op in _ops_on(type) if op.params[0].is_float or op.result.is_float]
+    unary = [op for op in rounding if len(op.params) == 1 and not op.traps]
+    probes = [tree.Apply(op, [param]) for op in unary for param in params]
+    ties = [[near_midpoint(choices, type) for _ in params] for _ in range(inputs)]
+    return _module(probes, [_SERIAL, *params], [(at, *each) for at, each in enumerate(ties)])
+
+
 def on_each_other(outer: Op, choices: Choices, inputs: int) -> Module:
     """One operator on the result of every operator that suits it."""
     places = [0] if outer.name == "bits" else range(len(outer.params))
@@ -100,7 +111,11 @@ def on_each_other(outer: Op, choices: Choices, inputs: int) -> Module:
             forms = [forms[choices.percent(35) and not inner.traps]]
         for form in forms:
             place = suitable[0] if choices.percent(70) else choices.pick(suitable)
-            probes.append(_with_last_constant(choices, outer, {place: form}, chance=60))
+            operands = {place: form}
+            if len(places) == 2 and choices.percent(30):
+                # The inner operator's own operand, once more.
+                operands[1 - place] = _variable(outer.params[1 - place])
+            probes.append(_with_last_constant(choices, outer, operands, chance=60))
     return _returning(choices, probes, inputs)
 
 
@@ -134,11 +149,15 @@ def _returning(
         for step, binding in zip((0, -1, 1), bindings, strict=False):
             binding[_variable(type).name] = (neighbours_of.bits + step) & type.mask
 
-    safe = [probe for probe in probes if not _traps(probe, bindings)]
-    results = tuple(probe.type for probe in safe)
-    main = Function("main", tuple(params.values()), results, (tree.Return(safe),))
-    runs = tuple(Run(main.name, tuple(binding.values())) for binding in bindings)
-    return Module({}, {main.name: main}, runs)
+    # The order decides which results wait in a spill slot.
+    safe = choices.shuffled([probe for probe in probes if not _traps(probe, bindings)])
+    return _module(safe, [*params.values()], [tuple(binding.values()) for binding in bindings])
+
+
+def _module(probes: Sequence[Expr], params: Sequence[Var], inputs: Sequence[Arguments]) -> Module:
+    results = tuple(probe.type for probe in probes)
+    main = Function("main", tuple(params), results, (tree.Return(probes),))
+    return Module({}, {main.name: main}, tuple(Run(main.name, args) for args in inputs))
 
 
 def _traps(probe: Expr, bindings: Sequence[Mapping[str, object]]) -> bool:
