@@ -8,14 +8,21 @@ from collections import Counter
 from itertools import accumulate
 from random import Random
 
+from backend.regalloc.problem import Event
 from fuzz.campaign.plan import BATCH, Reach, Recipe
 
 _SEEDS_PER_BATCH = BATCH // 2
+_ALLOCATIONS = frozenset(event.value for event in Event)
 
 
 def _guided_by(batch: int) -> int:
     """The number of batches that guide this one. The gap lets that many run at once."""
     return max(batch // 2, batch - 256)
+
+
+def _worth(event: str) -> int:
+    """An allocator's choice has many ways to go wrong, and a form with an address has few."""
+    return 60 if event in _ALLOCATIONS else 4 if event.startswith(("select", "rewrite")) else 1
 
 
 class Feedback:
@@ -40,14 +47,18 @@ class Feedback:
             if self._outstanding.get(self._settled, BATCH):
                 return None
             del self._outstanding[self._settled]
+            whole = Reach(Counter(), {})
             for reach in self._arrived.pop(self._settled):
-                self._guide.add(reach)
+                whole.add(reach)
+            self._guide.counts.update(whole.counts)
+            # The latest seeds replace the earlier ones, or a rare event would have only one shape.
+            self._guide.smallest.update(whole.smallest)
             self._settled += 1
         counts, smallest = self._guide
         events = sorted(smallest)
         if not events:
             return []
-        weights = list(accumulate(1 / counts[event] for event in events))
+        weights = list(accumulate(_worth(event) / counts[event] for event in events))
         random = Random(self._seed << 32 | batch)
         return [
             smallest[event][1]

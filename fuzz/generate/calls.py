@@ -149,7 +149,7 @@ def guarded(scope: Scope, budget: int) -> list[Stmt]:
     body: list[Stmt] = []
     with control.nested(scope, body):
         body += control.fill(scope, share)
-        if scope.choices.percent(30):
+        if scope.choices.percent(50):
             # A try within this one, so that what follows it is just outside a handler's reach.
             body += guarded(scope, 8)
         body += scope.choices.pick((call, call, call, raise_sometimes))(scope, 5 + 2 * share)

@@ -33,8 +33,8 @@ def _mix(scope: Scope, total: Expr, more: Expr) -> Expr:
 
 def _distinct(scope: Scope, type: Type, step: int) -> Expr:
     """A value that differs from its neighbours, and is seldom zero or a NaN."""
-    if scope.choices.percent(30):
-        return expression(scope, type, 1)
+    if scope.choices.percent(50):
+        return expression(scope, type, scope.choices.between(1, 2))
     source = scope.choices.pick(scope.profile.ints) if type.is_float else type
     name = scope.choices.pick(("add", "xor", "sub"))
     number = scope.apply(f"{name}.{source}", variable_value(scope, source), 37 * step + 11)
@@ -191,7 +191,7 @@ def related_checks(scope: Scope, budget: int) -> list[Stmt]:
     limit = Const(type, bound) if choices.percent(70) else variable_value(scope, type)
     scope.program.literals[type] += [bound] * 3
     # A near miss lets the limit itself through, and so can trap.
-    misses = choices.percent(max(scope.profile.risk, 10))
+    misses = choices.percent(max(scope.profile.risk, 25))
     index = variable_value(scope, type)
 
     def check(checked: Expr) -> Stmt:

@@ -70,7 +70,10 @@ def generate(
     module = Module(
         program.data, program.functions, run_lines, program.externs, sigs, program.constants
     )
-    return Case(module, random_settings(features, allocates=bool(program.profile.ref_fields)))
+    settings = random_settings(features, allocates=bool(program.profile.ref_fields))
+    if program.profile.hoards and features.percent(60):
+        settings = settings._replace(registers=features.pick(REGISTER_LIMITS[:3]))
+    return Case(module, settings)
 
 
 def _statement_kinds(profile: Profile) -> list[control.Production]:

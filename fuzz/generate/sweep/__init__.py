@@ -1,4 +1,4 @@
-"""The sweep: small combinations of operators, constants and switches, each in its turn.
+"""The sweep: small combinations of operators, constants, switches and calls, each in its turn.
 
 A bug that needs one operator with one constant is met by chance after a time that has a long tail.
 The sweep cuts those combinations into *tiles* of a program each, and tries every tile once before
@@ -16,7 +16,7 @@ from backend.settings import CPUS, Settings
 from fuzz.case import Case
 from fuzz.generate.choices import Choices, SeededChoices
 from fuzz.generate.program import random_settings
-from fuzz.generate.sweep import operators, switches, traps
+from fuzz.generate.sweep import operators, signatures, switches, traps
 from fuzz.generate.values import notable
 
 _FOLDING_TILES = 4
@@ -45,6 +45,7 @@ def _tiers(defined: int) -> tuple[list[_Tile], list[_Tile]]:
             first += [_Tile(partial(operators.near_ties, type))] * 2
     first += [_Tile(partial(traps.at_their_edges, probes)) for probes in traps.groups()]
     first += [_Tile(partial(switches.of_span, span)) for span in switches.SPANS]
+    first += [_Tile(partial(signatures.passing, *counts), level=0) for counts in signatures.COUNTS]
     for op in operators.computing_ops():
         if not op.traps:
             tier = first if len(op.params) == 1 and op.params[0].is_int else second

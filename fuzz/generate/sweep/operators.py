@@ -78,11 +78,11 @@ def on_variables_and_loads(type: Type, choices: Choices, inputs: int) -> Module:
         probes.append(_applied(choices, op, {}))
         if len(places) > 1:
             probes.append(_applied(choices, op, dict.fromkeys(places, _variable(type))))
-        if type is not CC and not op.traps:
+        for place in () if type is CC or op.traps else places:
             name, contents = f"cell{len(data)}", interesting(choices, type)
             data[name] = Data(name, type.size, contents.to_bytes(type.size, "little"))
             load = tree.Apply(OPS[f"load.{type}"], [tree.AddressOf(name)])
-            probes.append(_applied(choices, op, {choices.pick(places): load}))
+            probes.append(_applied(choices, op, {place: load}))
     return _returning(choices, probes, inputs)._replace(data=data)
 
 
