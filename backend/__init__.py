@@ -18,18 +18,19 @@ if TYPE_CHECKING:
     from backend.link.elf import elf_object
     from backend.link.library import Library, Raised, Trap, address_of, data_of, load, set_context
     from backend.settings import Settings
+    from backend.wasm import import_wasm
 
 __all__ = [
     "CC", "F32", "F64", "I8", "I16", "I32", "I64", "PTR", "REF", "V64", "V128", "V256",
     "IRError", "Library", "ModuleBuilder", "Raised", "Settings", "Trap", "Trapped",
-    "address_of", "data_of", "define_operator", "elf_object", "format_module", "load", "op",
-    "parse", "set_context",
+    "address_of", "data_of", "define_operator", "elf_object", "format_module", "import_wasm",
+    "load", "op", "parse", "set_context",
 ]  # fmt: skip
 
 #: Lightest first.
 _HOMES = (
     "ir.types", "ir.errors", "ir.meaning", "settings", "ir.builder", "ir.extension", "ir.parser",
-    "ir.printer", "link.library", "link.elf",
+    "ir.printer", "link.library", "link.elf", "wasm",
 )  # fmt: skip
 
 

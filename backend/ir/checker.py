@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from backend.ir.check_function import FunctionChecker
-from backend.ir.errors import IRError, count_error, unknown
+from backend.ir.errors import IRError, Position, count_error, unknown
 from backend.ir.floats import ANY_NAN
 from backend.ir.limits import MAX_DATA_BYTES, deep_recursion
 from backend.ir.module import (
@@ -37,6 +37,10 @@ def check_module(module: Module) -> None:
         _check_run(module, run, symbols)
 
 
+def too_much_data(at: Position) -> IRError:
+    return IRError(f"a module may have {MAX_DATA_BYTES >> 20} MiB of data at most", at)
+
+
 def _check_definitions(module: Module) -> None:
     names = set()
     for definition in module.definitions():
@@ -54,7 +58,7 @@ def _check_definitions(module: Module) -> None:
             raise IRError(f"{len(data.initial)} bytes do not fit in {data.size}", data.at)
         total += data.size
         if total > MAX_DATA_BYTES:
-            raise IRError(f"a module may have {MAX_DATA_BYTES >> 20} MiB of data at most", data.at)
+            raise too_much_data(data.at)
     for constant in module.constants.values():
         if not (constant.type.is_int or constant.type.is_float):
             raise IRError(f"a constant is an integer or a float, not {constant.type}", constant.at)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from backend.ir.checker import check_module
+from backend.ir.checker import check_module, too_much_data
 from backend.ir.errors import IRError, Position, count_error, unknown
 from backend.ir.floats import ANY_NAN
-from backend.ir.limits import MAX_FILE_BYTES, deep_recursion
+from backend.ir.limits import MAX_DATA_BYTES, MAX_FILE_BYTES, deep_recursion
 from backend.ir.module import (
     ANY_ADDRESS,
     ANY_REF,
@@ -90,6 +90,7 @@ def _read_module(tokens: Tokens) -> Module:
     names: set[str] = set()
     body_starts: list[int] = []
     run_starts: list[int] = []
+    data_room = MAX_DATA_BYTES
 
     def new_name() -> str:
         at = tokens.at
@@ -104,7 +105,8 @@ def _read_module(tokens: Tokens) -> Module:
         at = tokens.at
         if tokens.accept("data"):
             name = new_name()
-            data[name] = _read_data(tokens, name, at)
+            data[name] = _read_data(tokens, name, at, data_room)
+            data_room -= data[name].size
         elif tokens.accept("func"):
             name = new_name()
             headers[name] = _read_header(tokens, name, at)
@@ -140,17 +142,31 @@ def _end_line(tokens: Tokens) -> None:
         raise tokens.expected("the end of the line")
 
 
-def _read_data(tokens: Tokens, name: str, at: Position) -> Data:
+def _read_data(tokens: Tokens, name: str, at: Position, room: int) -> Data:
+    """`room` is what the module's earlier data has left, which bounds what is allocated here."""
     size = read_size(tokens)
-    initial = b""
-    if tokens.accept("="):
-        string_at = tokens.at
+    initial = bytearray()
+
+    def read_piece() -> None:
+        piece_at = tokens.at
         try:
-            initial = bytes.fromhex(tokens.string("a string of hex digits"))
+            contents = bytes.fromhex(tokens.string("a string of hex digits"))
         except ValueError:
-            raise IRError("data is written as pairs of hex digits", string_at) from None
+            raise IRError("data is written as pairs of hex digits", piece_at) from None
+        start = read_literal(tokens, I64) if tokens.accept("at") else len(initial)
+        if start < len(initial):
+            raise IRError(f"the piece before this one goes on to offset {len(initial)}", piece_at)
+        if start > size:
+            raise IRError(f"offset {start} is outside data of {size} bytes", piece_at)
+        if start > max(room, len(initial)):
+            raise too_much_data(at)
+        initial.extend(bytes(start - len(initial)))
+        initial.extend(contents)
+
+    if tokens.accept("="):
+        tokens.separated(read_piece)
     _end_line(tokens)
-    return Data(name, size, initial, at)
+    return Data(name, size, bytes(initial), at)
 
 
 def _read_header(tokens: Tokens, name: str, at: Position) -> Function:

@@ -1,6 +1,7 @@
 """From a module to text that parses back to the same module."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
 from backend.ir import tree
@@ -29,6 +30,7 @@ from backend.ir.types import I64, PTR, REF, Type
 
 # Indentation stops growing here, so that the text stays linear in the program's size.
 _MAX_INDENT = 40
+_LONG_GAP = re.compile(rb"\0{64,}")
 
 
 def format_module(module: Module) -> str:
@@ -45,8 +47,23 @@ def format_module(module: Module) -> str:
 
 
 def _format_data(data: Data) -> str:
-    contents = f' = "{data.initial.hex()}"' if data.initial else ""
+    pieces = [
+        f'"{contents.hex()}"' + (f" at {start}" if start else "")
+        for start, contents in _pieces(data.initial)
+    ]
+    contents = f" = {', '.join(pieces)}" if pieces else ""
     return f"data {quote_name(data.name)}: {data.size}{contents}"
+
+
+def _pieces(image: bytes) -> Iterator[tuple[int, bytes]]:
+    """What lies between the long runs of zeros, with its offset. The last ends the image."""
+    start = 0
+    for gap in _LONG_GAP.finditer(image):
+        if gap.start() > start:
+            yield start, image[start : gap.start()]
+        start = gap.end()
+    if image:
+        yield start, image[start:]
 
 
 def _format_constant(constant: Constant) -> str:

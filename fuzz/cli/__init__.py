@@ -7,6 +7,7 @@ import click
 from fuzz.cli.campaigns import drill, fuzz, plant
 from fuzz.cli.common import Commands
 from fuzz.cli.files import check, compile, gen, reduce, run
+from fuzz.cli.wasm import import_
 from fuzz.extensions import load_operators
 
 
@@ -28,5 +29,5 @@ def main(operators: tuple[Path, ...]) -> None:
     load_operators(operators)
 
 
-for _command in (fuzz, check, run, gen, compile, reduce, drill, plant):
+for _command in (fuzz, check, run, gen, compile, reduce, drill, plant, import_):
     main.add_command(_command)
