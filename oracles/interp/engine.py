@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from backend.ir.module import StackSlot
@@ -19,6 +19,8 @@ Frame = list[Any]
 RESULTS, PROFILE_CONTEXT, FIRST_VARIABLE = range(3)
 
 Evaluate = Callable[[Frame], int]
+#: Functions that take the place of stand-ins, from arguments to results. They may raise `Trapped`.
+Externs = Mapping[str, Callable[[Sequence[int]], Sequence[int]]]
 
 # What an allocation is charged beyond its own bytes.
 _OBJECT_OVERHEAD = 64
@@ -102,14 +104,15 @@ class _LeaveRegion(Exception):
 
 
 class Engine:
-    def __init__(self, memory: Memory, budget: Budget, *, profiles: bool):
+    def __init__(self, memory: Memory, budget: Budget, externs: Externs, *, profiles: bool):
         self.memory = memory
         self.budget = budget
+        self._externs = externs
         self._profiles = profiles
-        self.reset()
+        self.renew_budget()
 
-    def reset(self) -> None:
-        self.memory.reset()
+    def renew_budget(self) -> None:
+        """Forget what has been counted, and keep the memory."""
         self.steps = self.collector_steps = 0
         self.calls: list[ExternCall] = []
         self.profiler = Profiler() if self._profiles else None
@@ -150,6 +153,8 @@ class Engine:
         self, routine: Routine, args: Sequence[int], context: int
     ) -> Sequence[int] | Invocation:
         if routine.is_extern:
+            if routine.name in self._externs:
+                return self._externs[routine.name](args)
             return self._stand_in(routine, args)
         self.steps += routine.entry_steps
         self._frame_bytes += routine.frame_bytes

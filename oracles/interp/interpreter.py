@@ -1,6 +1,6 @@
 """Running a module's functions from the source tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from backend.ir.limits import deep_recursion
@@ -9,7 +9,7 @@ from backend.ir.module import Datum, Module, Raises, Returns, Run, Traps
 from backend.ir.survey import Survey
 from backend.ir.tree import Expr, Node
 from backend.runtime.layout import Frame
-from oracles.interp.engine import Block, Budget, Engine, Inconclusive, Raised, Routine
+from oracles.interp.engine import Block, Budget, Engine, Externs, Inconclusive, Raised, Routine
 from oracles.interp.expressions import Surroundings
 from oracles.interp.memory import Memory
 from oracles.interp.objects import Undefined
@@ -27,6 +27,7 @@ class Interpreter:
         *,
         profile: bool = False,
         observer: Callable[[Node, Datum], None] | None = None,
+        externs: Externs | None = None,
     ):
         """It can do the module's own runs.
 
@@ -43,7 +44,7 @@ class Interpreter:
                 )
 
         self._module = module
-        self._engine = Engine(memory, budget, profiles=profile)
+        self._engine = Engine(memory, budget, externs or {}, profiles=profile)
         self._routines = {
             name: Routine(name, module.signature(name), is_extern=name in module.externs)
             for name in [*module.functions, *module.externs]
@@ -56,30 +57,44 @@ class Interpreter:
                 self._blocks += prepare(function, surroundings)
 
     def run(self, run: Run) -> Outcome:
+        """From fresh data."""
         engine, memory = self._engine, self._engine.memory
-        engine.reset()
+        memory.reset()
+        ending, trace = self._call(run)
+        if isinstance(ending, Aborted):
+            return Outcome(ending)
+        profile = None if engine.profiler is None else engine.profiler.profile()
+        shown = ending, memory.data(), engine.calls, trace, profile
+        return Outcome(*shown, memory.unfixed(), engine.steps, engine.collector_steps)
+
+    def call(self, function: str, args: Sequence[Datum]) -> Ending:
+        """From the data that the last call or run left, as in a loaded library."""
+        return self._call(Run(function, tuple(args)))[0]
+
+    def _call(self, run: Run) -> tuple[Ending, list[Frame]]:
+        engine, memory = self._engine, self._engine.memory
+        engine.renew_budget()
         routine = self._routines[run.function]
         args = [memory.value_of(arg) for arg in run.args]
-        ending: Ending
-        trace = []
         try:
             # Every Python frame stands for a node, and a frame's budget covers its nodes.
             with deep_recursion(engine.budget.frame_bytes // 2):
                 results = engine.call(routine, args, context=0)
-            ending = Returns(tuple(map(memory.datum_of, results, routine.signature.results)))
+            return Returns(tuple(map(memory.datum_of, results, routine.signature.results))), []
         except Trapped as trapped:
-            ending, trace = Traps(trapped.kind), [Frame("", trapped.line)]
+            return Traps(trapped.kind), [Frame("", trapped.line)]
         except Raised as raised:
-            ending, trace = Raises(raised.exception), raised.trace
+            return Raises(raised.exception), raised.trace
         except Undefined as undefined:
             line = undefined.line or self._module.functions[run.function].at.line
             where = f"line {line}: " if line else ""
-            return Outcome(Aborted(Problem.UNDEFINED, where + undefined.reason))
+            return Aborted(Problem.UNDEFINED, where + undefined.reason), []
         except Inconclusive as inconclusive:
-            return Outcome(Aborted(Problem.INCONCLUSIVE, str(inconclusive)))
-        profile = None if engine.profiler is None else engine.profiler.profile()
-        shown = ending, memory.data(), engine.calls, trace, profile
-        return Outcome(*shown, memory.unfixed(), engine.steps, engine.collector_steps)
+            return Aborted(Problem.INCONCLUSIVE, str(inconclusive)), []
+
+    def contents(self, name: str) -> bytes:
+        """A data object's bytes, as they are now."""
+        return self._engine.memory.contents(name)
 
     def executed_ops(self) -> int:
         """The operators in blocks that some run has gone through to the end."""

@@ -46,6 +46,7 @@ class Memory:
         self._objects: dict[int, Object] = {}
         self._vector_marks: list[Marks] = []
         self._next_number = self._stores = 0
+        self.reset()
 
     def reset(self) -> None:
         self._objects = dict(self._code)
@@ -186,6 +187,9 @@ class Memory:
 
     def _data(self) -> Iterable[tuple[str, Object]]:
         return [(name, self._objects[self._numbers[name]]) for name in self._images]
+
+    def contents(self, name: str) -> bytes:
+        return bytes(self._objects[self._numbers[name]].contents)
 
     def data(self) -> dict[str, bytes]:
         return {name: bytes(each.contents) for name, each in self._data()}

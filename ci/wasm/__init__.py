@@ -1,0 +1,1 @@
+"""Checks of the WebAssembly front end against the specification and against wasmtime."""
