@@ -31,9 +31,11 @@ def modules_under(folder):
     ("folder", "forbidden"),
     [
         ("backend/ir", ["backend.cfg", "backend.ssa", "backend.regalloc", "backend.x86"]),
+        ("backend/ir", ["backend.wasm"]),
         ("backend/cfg", ["backend.ir", "backend.ssa", "backend.regalloc", "backend.x86"]),
         ("backend/ssa", ["backend.regalloc", "backend.x86"]),
         ("backend/regalloc", ["backend.ir", "backend.ssa", "backend.x86"]),
+        ("backend/wasm", ["backend.cfg", "backend.ssa", "backend.regalloc", "backend.x86"]),
         ("oracles", ["fuzz"]),
         ("oracles/interp", ["backend.ssa", "backend.x86", "backend.pipeline"]),
         ("oracles/c", ["backend.ssa", "backend.x86", "backend.ir.meaning", "oracles.interp"]),

@@ -54,6 +54,9 @@ class Calls:
                     self._names[callee] = names.own(f"indirect{len(self._slots)}")
                     self._slots[callee] = {}
         self._sort_table()
+        # Every frame leaves room for the arguments of the dispatchers' tail calls.
+        widest = max((len(signature.params) for signature in self._slots), default=0)
+        self._least_charge = _FRAME_BYTES + _VALUE_BYTES * widest
         self._uncounted = self._find_uncounted()
 
     def _sort_table(self) -> None:
@@ -71,11 +74,11 @@ class Calls:
             return 0
         values = sum(map(len, self._module.signature(callee)))
         if callee not in self._usages:
-            return _FRAME_BYTES + _VALUE_BYTES * values
+            return self._least_charge + _VALUE_BYTES * values
         usage = self._usages[callee]
         values += len(usage.locals) + usage.deepest_stack
         code_bytes = min(self._module.code[callee].size, _MAX_CODE_CHARGE)
-        return _FRAME_BYTES + _VALUE_BYTES * values + code_bytes
+        return self._least_charge + _VALUE_BYTES * values + code_bytes
 
     def _callees(self, caller: Callee) -> list[Callee]:
         if isinstance(caller, Signature):

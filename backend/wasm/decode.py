@@ -33,7 +33,7 @@ _MAGIC = b"\0asm"
 _VERSION, _COMPONENT_LAYER = b"\1\0\0\0", b"\1\0"
 _CUSTOM_SECTION, _TAG_SECTION = 0, 13
 _MODULE_NAME, _FUNCTION_NAMES = 0, 1
-_FUNCTION_TYPE, _FUNCREF, _TABLE_WITH_INITIALIZER, _TAG = 0x60, 0x70, 0x40, 4
+_FUNCTION_TYPE, _FUNCREF, _TABLE_WITH_INITIALIZER = 0x60, 0x70, 0x40
 _REF_NULL, _REF_FUNC, _END = 0xD0, 0xD2, 0x0B
 # The flags of a segment. In an inactive one, the second tells a declaration from a passive one.
 _INACTIVE, _NAMES_TARGET, _HAS_EXPRESSIONS = 1, 2, 4
@@ -226,7 +226,7 @@ def _read_signature(reader: Reader) -> Signature:
 def _read_space(reader: Reader) -> Space:
     offset, code = reader.offset, reader.byte()
     if code >= len(Space):
-        raise unrecognized("kind of import or export", code, {_TAG: proposals.EXCEPTIONS}, offset)
+        raise unrecognized("kind of import or export", code, proposals.BY_IMPORT_KIND, offset)
     return Space(code)
 
 

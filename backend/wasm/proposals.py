@@ -1,6 +1,7 @@
 """The proposals that are not implemented, and the encodings by which each is recognised."""
 
 BULK_MEMORY = "the bulk memory proposal, beyond memory.copy and memory.fill"
+COMPACT_IMPORTS = "the compact import section proposal"
 COMPONENTS = "the component model"
 CUSTOM_PAGES = "the custom page sizes proposal"
 EXCEPTIONS = "the exception handling proposal"
@@ -24,6 +25,8 @@ BY_VALUE_TYPE = {
 }
 
 BY_TYPE_FORM = dict.fromkeys([0x4E, 0x4F, 0x50, 0x5E, 0x5F], GC)
+
+BY_IMPORT_KIND = {4: EXCEPTIONS, **dict.fromkeys([0x7E, 0x7F], COMPACT_IMPORTS)}
 
 BY_LIMITS_FLAGS = {
     **dict.fromkeys(range(2, 4), THREADS),

@@ -6,6 +6,7 @@ from backend.ssa.values import SsaBlock, SsaFunction, Value
 
 _MAX_CALLEE_SIZE = 40
 _MAX_SIZE_FOR_SIZE = 4
+_MAX_PASSED_VALUES = 32
 # A function may grow by this much, and by its own size.
 _ALLOWANCE = 160
 
@@ -51,8 +52,18 @@ def inline_calls(function: SsaFunction) -> bool:
 def _is_suitable(callee: SsaFunction, caller: SsaFunction) -> bool:
     if callee.slots or callee.size > (_MAX_SIZE_FOR_SIZE if caller.for_size else _MAX_CALLEE_SIZE):
         return False
+    if _passed_values(callee) > _MAX_PASSED_VALUES:
+        return False
     forbidden = [ssa.TAIL_CALL, ssa.RAISE, *([ssa.CALL] if caller.survey.raises else [])]
     return not any(insn.op in forbidden for block in callee.graph.blocks for insn in block.insns)
+
+
+def _passed_values(callee: SsaFunction) -> int:
+    """What a few instructions can add to the caller's frame, whether or not they are run."""
+    params = sum(len(block.params) for block in callee.graph.blocks)
+    calls = [i for block in callee.graph.blocks for i in block.insns if i.op is ssa.CALL]
+    widest_results = max((len(call.detail.results) for call in calls), default=0)
+    return params + widest_results + max(map(len, callee.operand_lists()))
 
 
 def _splice(function: SsaFunction, block: SsaBlock, index: int, callee: SsaFunction) -> list[Value]:

@@ -56,6 +56,15 @@ def test_any_name_round_trips():
     assert shape(parse(format_module(module))) == shape(module)
 
 
+@given(st.lists(st.binary(max_size=3) | st.sampled_from([bytes(63), bytes(64), bytes(9000)])))
+def test_data_with_gaps_round_trips_in_little_text(pieces):
+    image = b"".join(pieces)
+    module = parse(f'data d: {len(image)} = "{image.hex()}"')
+    text = format_module(module)
+    assert parse(text).data["d"].initial == image
+    assert "00" * 65 not in text
+
+
 def test_order_and_layout_are_free():
     module = parse("""
     run f(1,
@@ -115,6 +124,10 @@ def test_an_error_shows_the_line_and_the_place():
         ("func f() {", "1:10: this '{' is never closed"),
         ("func f() { }\n}", "2:1: this '}' closes nothing"),
         ('data "x: 4', "1:6: this string is never closed"),
+        ('data x: 4 = "00" at 5', "1:13: offset 5 is outside data of 4 bytes"),
+        ('data x: 4 = "0000", "00" at 1', "1:21: the piece before this one goes on to offset 2"),
+        ('data x: 4 = "0000" at 3', "1:1: 5 bytes do not fit in 4"),
+        ('data x: 0xffffffffffff = "00" at 0xfffffffffff', "1:1: a module may have 64 MiB"),
         ('data x: 4 = "abc"', "1:13: data is written as pairs"),
         ("data x: 4\nfunc x() { }", "2:6: 'x' is defined twice"),
         (r'func "\ud800"() { }', "half a surrogate pair"),
