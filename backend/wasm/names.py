@@ -35,7 +35,7 @@ class Names:
         for index, (source, name, _, _) in enumerate(module.imports_of(Space.FUNCTION)):
             key = source, name, module.signature(index)
             if key not in known:
-                is_free = _legal(name) not in self._taken
+                is_free = name != "" and _legal(name) not in self._taken
                 known[key] = self._claim(name if is_free else f"{source}.{name}")
             self.externs.append(known[key])
 

@@ -69,7 +69,12 @@ def test_names_stay_text(referee):
 
     runs = [Run(translation.exports[name], (), Returns((n,))) for n, name in enumerate(exports)]
     assert_passes(referee, format_module(translation.module._replace(runs=tuple(runs))))
-    assert b"\0main\0" in elf_object(translation.module, Settings(), name="names")
+
+
+def test_every_import_can_be_an_elf_symbol():
+    module = import_wasm(with_names([("env", ""), ("env", "main")], ["main"]))
+    assert list(module.externs) == ["env.", "env.main"]
+    assert b"\0env.main\0" in elf_object(module, Settings(), name="names")
 
 
 _PIECES = ["", "a", ".", "#2", "\0", "\\0", '"', "__trine_", "wasm", "_", "1", "f0", "memory"]
