@@ -7,6 +7,7 @@ a fixed register is not coalesced, but draws the choice of colour towards that r
 import heapq
 import math
 from collections import defaultdict
+from itertools import chain, filterfalse
 from typing import Generic
 
 from backend.cfg.graph import Instruction
@@ -191,8 +192,14 @@ class _Coloring(Generic[Instruction]):
             no_stricter = allowed[kept] and allowed[kept] & allowed[merged] == allowed[kept]
             if no_stricter and all(map(self._is_low, neighbours[merged] - neighbours[kept])):
                 return True
-        significant = sum(not self._is_low(each) for each in neighbours[a] | neighbours[b])
-        return significant < (allowed[a] & allowed[b]).bit_count()
+        # A long-lived node has thousands of neighbours, so the count stops as soon as it can.
+        colors = (allowed[a] & allowed[b]).bit_count()
+        significant: set[Reg] = set()
+        for each in filterfalse(self._is_low, chain(neighbours[a], neighbours[b])):
+            significant.add(each)
+            if len(significant) >= colors:
+                break
+        return len(significant) < colors
 
     def _merge(self, kept: Reg, merged: Reg) -> None:
         neighbours = self._neighbours
