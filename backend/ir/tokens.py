@@ -20,7 +20,7 @@ RESERVED = frozenset(
 _TOKEN = re.compile(
     r"""
       ;.*                                       # comment
-    | "(?:[^"\\]|\\.)*"                         # string
+    | "(?:[^"\\]++|\\.)*+"                      # string; possessive, or it takes much memory
     | [-+]?nan:0\w* | [-+](?:inf|nan)\b
     | [-+]?\d(?:[eEpP][-+]|[\w.])*              # number
     | \w[\w.]*                                  # name, or operator with its types

@@ -6,7 +6,12 @@ from typing import ClassVar
 
 from backend.ir.types import Signature
 from backend.wasm import proposals
-from backend.wasm.decode_code import read_code, read_expression, read_value_type, unrecognized
+from backend.wasm.decode_code import (
+    read_code,
+    read_constant_expression,
+    read_value_type,
+    unrecognized,
+)
 from backend.wasm.errors import Malformed, TooLarge, Unsupported, WasmError
 from backend.wasm.limits import (
     MAX_ARITY,
@@ -31,7 +36,7 @@ from backend.wasm.structure import (
 
 _MAGIC = b"\0asm"
 _VERSION, _COMPONENT_LAYER = b"\1\0\0\0", b"\1\0"
-_CUSTOM_SECTION, _TAG_SECTION = 0, 13
+_CUSTOM_SECTION, _DATA_SECTION, _TAG_SECTION = 0, 11, 13
 _MODULE_NAME, _FUNCTION_NAMES = 0, 1
 _FUNCTION_TYPE, _FUNCREF, _TABLE_WITH_INITIALIZER = 0x60, 0x70, 0x40
 _REF_NULL, _REF_FUNC, _END = 0xD0, 0xD2, 0x0B
@@ -62,8 +67,9 @@ def _read_header(reader: Reader) -> None:
 class _Sections:
     def __init__(self, module: WasmModule):
         self._module = module
-        self._imported_functions = 0
+        self._imported_functions = self._code_bytes = 0
         self._data_count: int | None = None
+        self._has_names = False
 
     def read(self, reader: Reader) -> WasmModule:
         still_allowed = list(self._SECTIONS)
@@ -83,6 +89,8 @@ class _Sections:
                 raise Malformed(f"the {name} section is repeated, or out of order", offset)
             del still_allowed[: still_allowed.index(number) + 1]
             section = reader.part(f"the {name} section")
+            if number != _DATA_SECTION:
+                self._count_as_code(section)
             read_contents(self, section)
             section.finish()
 
@@ -92,14 +100,21 @@ class _Sections:
             raise Malformed(f"the data count section promises {counts}", reader.offset)
         return self._module
 
+    def _count_as_code(self, section: Reader) -> None:
+        self._code_bytes += section.remaining
+        if self._code_bytes > MAX_CODE_BYTES:
+            cause = f"the code and declarations are past the limit of {MAX_CODE_BYTES >> 20} MiB"
+            raise TooLarge(cause, section.offset)
+
     def _require_bodies(self, count: int, offset: int) -> None:
         declared = len(self._module.functions) - self._imported_functions
         if count != declared:
             raise Malformed(f"{declared} functions are declared, but {count} have code", offset)
 
     def _custom(self, section: Reader) -> None:
-        if section.name() != "name":
+        if section.name() != "name" or self._has_names:
             return
+        self._has_names = True
         # The specification lets no fault in a custom section's contents count against the module.
         with suppress(WasmError):
             if section.peek() == _MODULE_NAME:
@@ -170,9 +185,6 @@ class _Sections:
 
     def _code(self, section: Reader) -> None:
         offset = section.offset
-        if section.remaining > MAX_CODE_BYTES:
-            cause = f"the code section is larger than the limit of {MAX_CODE_BYTES >> 20} MiB"
-            raise TooLarge(cause, offset)
         bodies = section.vector(lambda each: each.part("the function"), "bodies", MAX_DEFINITIONS)
         self._require_bodies(len(bodies), offset)
         for index, body in enumerate(bodies, self._imported_functions):
@@ -250,7 +262,7 @@ def _read_global_type(reader: Reader) -> Global:
 
 
 def _read_global(reader: Reader) -> Global:
-    return _read_global_type(reader)._replace(initializer=read_expression(reader))
+    return _read_global_type(reader)._replace(initializer=read_constant_expression(reader))
 
 
 def _read_export(reader: Reader) -> Export:
@@ -262,7 +274,7 @@ def _read_placement(reader: Reader, flags: int) -> Placement | None:
     if flags & _INACTIVE:
         return None
     target = reader.u32() if flags & _NAMES_TARGET else 0
-    return Placement(target, read_expression(reader))
+    return Placement(target, read_constant_expression(reader))
 
 
 def _read_elements(reader: Reader) -> ElementSegment:

@@ -1,11 +1,11 @@
 """From bytes to value types, instructions and function bodies."""
 
-from collections.abc import Callable, Mapping
-from itertools import accumulate
+from collections.abc import Callable, Iterator, Mapping
+from itertools import accumulate, islice
 
 from backend.ir.types import F32, F64, I32, I64, Signature, Type
 from backend.wasm import proposals
-from backend.wasm.errors import Malformed, TooLarge, Unsupported, WasmError
+from backend.wasm.errors import Invalid, Malformed, TooLarge, Unsupported, WasmError
 from backend.wasm.limits import MAX_ARITY, MAX_ELEMENTS, MAX_LOCALS
 from backend.wasm.opcodes import OPCODES, OPENERS, PREFIX, PREFIXED_OPCODES, Kind, Opcode
 from backend.wasm.reader import Reader
@@ -21,6 +21,7 @@ from backend.wasm.structure import (
 
 _VALUE_TYPES = {0x7F: I32, 0x7E: I64, 0x7D: F32, 0x7C: F64}
 _NO_RESULT = 0x40
+_LONG_CONSTANT = 16
 #: The one-byte encodings of negative numbers, which are what type codes are.
 _TYPE_CODES = range(0x40, 0x80)
 
@@ -47,7 +48,7 @@ def read_code(reader: Reader) -> Code:
     if ends and ends[-1] > MAX_LOCALS:
         error = Malformed if ends[-1] > I32.mask else TooLarge
         raise error(f"there are {ends[-1]} locals, and the limit is {MAX_LOCALS}", offset)
-    instructions = read_expression(reader)
+    instructions = list(_read_instructions(reader))
     reader.finish()
     return Code(Locals(ends, [type for _, type in runs]), instructions, size)
 
@@ -56,9 +57,17 @@ def _read_run_of_locals(reader: Reader) -> tuple[int, Type]:
     return reader.u32(), read_value_type(reader)
 
 
-def read_expression(reader: Reader) -> Expression:
+def read_constant_expression(reader: Reader) -> Expression:
+    """It is validated later. Only one that is far too long is refused here."""
+    offset = reader.offset
+    instructions = list(islice(_read_instructions(reader), _LONG_CONSTANT))
+    if len(instructions) == _LONG_CONSTANT:
+        raise Invalid("a constant expression must be one instruction", offset)
+    return instructions
+
+
+def _read_instructions(reader: Reader) -> Iterator[Instruction]:
     """Up to the `end` that closes nothing inside."""
-    instructions = []
     open_blocks = [Kind.BLOCK]
     while open_blocks:
         offset, opcode = reader.offset, _read_opcode(reader)
@@ -68,7 +77,7 @@ def read_expression(reader: Reader) -> Expression:
             immediate = _read_constant(reader, opcode.results[0])
         elif kind in _IMMEDIATES:
             immediate = _IMMEDIATES[kind](reader)
-        instructions.append(Instruction(opcode, immediate, offset))
+        yield Instruction(opcode, immediate, offset)
 
         if kind in OPENERS:
             open_blocks.append(kind)
@@ -78,7 +87,6 @@ def read_expression(reader: Reader) -> Expression:
             if open_blocks[-1] is not Kind.IF:
                 raise Malformed("this else has no if", offset)
             open_blocks[-1] = Kind.ELSE
-    return instructions
 
 
 def _read_opcode(reader: Reader) -> Opcode:

@@ -11,6 +11,7 @@ ADDRESSABLE_PAGES = 1 << 16
 MAX_PAGES = MAX_DATA_BYTES // PAGE_BYTES - 16
 
 MAX_MODULE_BYTES = MAX_FILE_BYTES
+#: Of all but the data and custom sections, which cost little for their size.
 MAX_CODE_BYTES = 8 << 20
 #: Of each kind: types, imports, functions, globals, exports, segments.
 MAX_DEFINITIONS = 100_000

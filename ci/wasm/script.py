@@ -66,11 +66,28 @@ class _Loaded:
 
     instances: dict[str, Instance] = field(default_factory=dict)
     problem: _Skip | _Failure | None = None
+    #: The modules whose functions it imports.
+    sources: list["_Loaded"] = field(default_factory=list)
+    #: What of its state a module that was passed over would have shared.
+    shared: Space | None = None
 
     def usable(self) -> dict[str, Instance]:
         if self.problem is not None:
             raise type(self.problem)(*self.problem.args)
         return self.instances
+
+    def take(self, step: Callable[[Instance], object]) -> None:
+        try:
+            _on_each(self.usable(), step)
+        except _Failure:
+            shared = self._shared_state()
+            if shared is None:
+                raise
+            raise _Skip(f"it depends on a module that imports a {shared}") from None
+
+    def _shared_state(self) -> Space | None:
+        of_sources = (source._shared_state() for source in self.sources)
+        return self.shared or next(filter(None, of_sources), None)
 
 
 def matches(expected: dict[str, str], bits: int) -> bool:
@@ -123,17 +140,15 @@ class _Runner:
             return translate(data)
         except Unsupported as error:
             if command["type"] in ("module", "assert_uninstantiable"):
-                self._give_up_on_exporters(data)
+                self._note_shared_state(data)
             raise _Skip(error.feature) from None
 
-    def _give_up_on_exporters(self, data: bytes) -> None:
-        """A module that is passed over would have changed the state that it imports."""
+    def _note_shared_state(self, data: bytes) -> None:
+        """A module that is passed over might have changed the state that it imports."""
         with suppress(WasmError):
             for imported in decode(data).imports:
                 if imported.space is not Space.FUNCTION and imported.module in self._registered:
-                    reason = f"its state is shared with a module that imports a {imported.space}"
-                    exporter = self._registered[imported.module]
-                    exporter.problem = exporter.problem or _Skip(reason)
+                    self._registered[imported.module].shared = imported.space
 
     def _resolve(self, engine: str, source: str, name: str) -> HostFunction:
         if source == _HOST:
@@ -151,6 +166,8 @@ class _Runner:
         loaded = self._modules[None] = self._modules[command.get("name")] = _Loaded()
         try:
             translation = self._translate(command)
+            sources = {source for source, _ in translation.imports.values()}
+            loaded.sources = [each for name, each in self._registered.items() if name in sources]
             for engine in self._engines:
                 loaded.instances[engine] = self._instantiate(engine, translation)
                 loaded.instances[engine].start()
@@ -175,33 +192,39 @@ class _Runner:
             ) from None
         raise _Failure(f"accepted, in spite of {command['text']!r}")
 
-    def _assert_uninstantiable(self, command: Command) -> None:
+    def _if_segments_fit(self, command: Command) -> Translation | None:
         try:
-            translation = self._translate(command)
+            return self._translate(command)
         except Uninstantiable:
-            return
+            return None
         except WasmError as error:
             raise _Failure(f"refused: {error}") from None
-        instances = {engine: self._instantiate(engine, translation) for engine in self._engines}
-        _on_each(instances, partial(_expect_trap, Instance.start, command["text"]))
+
+    def _assert_uninstantiable(self, command: Command) -> None:
+        translation = self._if_segments_fit(command)
+        if translation is not None:
+            instances = {engine: self._instantiate(engine, translation) for engine in self._engines}
+            _on_each(instances, partial(_expect_trap, Instance.start, command["text"]))
 
     def _assert_unlinkable(self, command: Command) -> None:
-        raise _Skip("linking is left to the host")
+        """Older scripts have a segment that does not fit under this heading."""
+        if self._if_segments_fit(command) is not None:
+            raise _Skip("linking is left to the host")
 
     # Actions
 
-    def _instances(self, command: Command) -> dict[str, Instance]:
-        return self._modules[command["action"].get("module")].usable()
+    def _subject(self, command: Command) -> _Loaded:
+        return self._modules[command["action"].get("module")]
 
     def _action(self, command: Command) -> None:
-        _on_each(self._instances(command), partial(_perform, command["action"]))
+        self._subject(command).take(partial(_perform, command["action"]))
 
     def _assert_return(self, command: Command) -> None:
-        _on_each(self._instances(command), partial(_expect_results, command))
+        self._subject(command).take(partial(_expect_results, command))
 
     def _assert_trap(self, command: Command) -> None:
         action = partial(_perform, command["action"])
-        _on_each(self._instances(command), partial(_expect_trap, action, command["text"]))
+        self._subject(command).take(partial(_expect_trap, action, command["text"]))
 
     _COMMANDS: ClassVar[dict[str, Callable[["_Runner", Command], None]]] = {
         "module": _module,

@@ -77,6 +77,7 @@ def test_malformed(data, cause):
     (one_function(const(0) + b"\x24\0", middle=CONSTANT), "which is immutable"),
     (HEADER + section(w.GLOBAL, I32 + b"\0" + F32_ZERO + w.END), "must give [i32], not [f32]"),
     (HEADER + section(w.GLOBAL, I32 + b"\0\x01" + w.END), "nop is not allowed"),
+    (HEADER + section(w.GLOBAL, I32 + b"\0" + const(0) * 99 + w.END), "must be one instruction"),
     (HEADER + section(w.MEMORY, b"\1\2\1"), "above its maximum"),
     (HEADER + MEMORY + section(w.EXPORT, *[b"\1m\2\0"] * 2), "'m' is exported twice"),
 )

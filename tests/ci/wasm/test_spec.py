@@ -12,7 +12,6 @@ from tests.support import needs_x86
 
 MODULES = """
 (module $counter
-  (memory (export "memory") 1)
   (global $count (export "count") (mut i32) (i32.const 0))
   (func (export "next") (result i32)
     (global.set $count (i32.add (global.get $count) (i32.const 1)))
@@ -20,7 +19,7 @@ MODULES = """
   (func (export "same") (param f32) (result f32) (local.get 0))
   (func (export "fail") unreachable))
 (register "counter")
-(module
+(module $user
   (func (export "next") (import "counter" "next") (result i32))
   (func (export "same") (import "counter" "same") (param f32) (result f32))
   (func (export "fail") (import "counter" "fail"))
@@ -76,15 +75,18 @@ def test_a_wrong_assertion_fails_on_every_engine(run, assertion, complaint):
 @needs_x86
 def test_what_is_skipped_is_counted_with_its_reason(run):
     tally = run("""
-    (module (import "counter" "memory" (memory 1)) (func (export "f")))
-    (assert_return (invoke "f"))
-    (assert_return (invoke $counter "next") (i32.const 1))
+    (module
+      (global (import "counter" "count") (mut i32))
+      (func (export "skip_ahead") (global.set 0 (i32.const 10))))
+    (assert_return (invoke $user "next") (i32.const 1))
+    (assert_return (invoke "skip_ahead"))
+    (assert_return (invoke $user "next") (i32.const 11))
     """)
-    assert tally.failures == []
+    assert (tally.failures, tally.passed["assert_return"]) == ([], 1)
     assert tally.skipped == {
-        ("module", "importing a memory"): 1,
-        ("assert_return", "importing a memory"): 1,
-        ("assert_return", "its state is shared with a module that imports a memory"): 1,
+        ("module", "importing a global"): 1,
+        ("assert_return", "importing a global"): 1,
+        ("assert_return", "it depends on a module that imports a global"): 1,
     }
 
 
