@@ -5,7 +5,7 @@ from backend.ssa.values import CONST, Value
 from backend.x86 import forms as f
 from backend.x86.forms import Cond
 from backend.x86.registers import RCX
-from backend.x86.rules.integer import has_bmi
+from backend.x86.rules.integer import has_bmi, in_place
 from backend.x86.selector import Selector, alu_width, rule
 
 _SHIFTS = {"shl": f.SHL, "shrs": f.SAR, "shru": f.SHR, "rotl": f.ROL, "rotr": f.ROR}
@@ -63,7 +63,7 @@ def bit_field(s: Selector, v: Value) -> None:
 @rule("clz ctz", [I32, I64], when=has_bmi)
 def count_zeros(s: Selector, v: Value) -> None:
     forms = f.LZCNT if v.op.name == "clz" else f.TZCNT
-    s.emit(forms[v.result_type.bits], s.reg(v), s.reg(v.args[0]))
+    in_place(s, forms[v.result_type.bits], v, v.args[0])
 
 
 @rule("clz")
@@ -84,8 +84,7 @@ def trailing_zeros(s: Selector, v: Value) -> None:
 
 @rule("popcnt")
 def population(s: Selector, v: Value) -> None:
-    width = alu_width(v.result_type)
-    s.emit(f.POPCNT[width], s.reg(v), s.extended(v.args[0], width, signed=False))
+    in_place(s, f.POPCNT[alu_width(v.result_type)], v, v.args[0])
 
 
 @rule("bswap")

@@ -7,7 +7,7 @@ from backend.ssa.values import CONST, PARAM, Value
 from backend.x86 import forms as f
 from backend.x86.addressing import alu, is_foldable_load, place_address, scaled
 from backend.x86.forms import Cond
-from backend.x86.insn import Mem
+from backend.x86.insn import Form, Mem
 from backend.x86.registers import RAX, RDX
 from backend.x86.selector import Selector, alu_width, immediate, rule
 
@@ -41,6 +41,12 @@ def _has_immediate(s: Selector, v: Value) -> bool:
 
 def has_bmi(s: Selector, v: Value) -> bool:
     return s.settings.has("v3")
+
+
+def in_place(s: Selector, form: Form, v: Value, operand: Value) -> None:
+    """For an instruction that, on some CPUs, waits for whatever last wrote its destination."""
+    result = s.extend(s.reg(v), operand, alu_width(v.result_type), signed=False)
+    s.emit(form, result, result)
 
 
 def _invert(s: Selector, v: Value) -> None:
@@ -84,7 +90,7 @@ def _lowest_bit_cleared(s: Selector, v: Value) -> Value | None:
 
 @rule("and", INTS, when=lambda s, v: has_bmi(s, v) and _lowest_bit_cleared(s, v) is not None)
 def clear_lowest_bit(s: Selector, v: Value) -> None:
-    s.emit(f.BLSR[alu_width(v.result_type)], s.reg(v), s.reg(_lowest_bit_cleared(s, v) or v))
+    in_place(s, f.BLSR[alu_width(v.result_type)], v, _lowest_bit_cleared(s, v) or v)
 
 
 @rule("and", INTS, when=lambda s, v: has_bmi(s, v) and any(a.op.name == "not" for a in v.args))
