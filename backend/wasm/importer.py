@@ -76,16 +76,12 @@ def _translate(source: WasmModule, path: str, spare_pages: int, stack_bytes: int
 
     names = Names(source)
     memory_kinds = {kind for usage in usages.values() for kind in usage.memory}
-    memory = Memory(source, names, spare_pages if Kind.MEMORY_GROW in memory_kinds else None)
-    shared = Surroundings(
-        source, names, Calls(source, usages, names), Globals(source, names), memory
-    )
-    boundary = Boundary(source, names, shared.calls, stack_bytes)
-    parts = [
-        format_module(_assemble(shared, boundary)),
-        *routines_text(memory_kinds, memory, names),
-    ]
-    text = "\n".join(parts).lstrip()
+    memory = Memory(source, names, spare_pages, has_grow=Kind.MEMORY_GROW in memory_kinds)
+    calls = Calls(source, usages, names)
+    shared = Surroundings(source, names, calls, Globals(source, names), memory)
+    boundary = Boundary(source, names, calls, stack_bytes)
+    translated = format_module(_assemble(shared, boundary))
+    text = "\n".join([translated, *routines_text(memory_kinds, memory, names)]).lstrip()
 
     imports = zip(names.externs, source.imports, strict=True)
     globals_ = [each for each in source.exports if each.space is Space.GLOBAL]

@@ -18,6 +18,8 @@ MAX_DEFINITIONS = 100_000
 MAX_ELEMENTS = 1_000_000
 MAX_ARITY = 1_000
 MAX_LOCALS = 50_000
+#: With the locals, this bounds the one frame that is made before the stack is found to be full.
+MAX_OPERANDS = 100_000
 #: Only `if` nests in the translation, where the IR's limit must leave room for expressions.
 MAX_IF_NESTING = 10_000
 

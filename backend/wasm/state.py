@@ -42,12 +42,12 @@ class Memory:
     Most memories cannot grow, and their bounds are then literals.
     """
 
-    def __init__(self, module: WasmModule, names: Names, spare_pages: int | None):
-        """`spare_pages` is None if the module has no `memory.grow`."""
+    def __init__(self, module: WasmModule, names: Names, spare_pages: int, *, has_grow: bool):
+        """`has_grow` says whether the module has a `memory.grow` anywhere."""
         initial, maximum, offset = module.memories[0] if module.memories else Limits(0, 0, 0)
         if initial > MAX_PAGES:
             raise TooLarge(f"the memory has {initial} pages, and the limit is {MAX_PAGES}", offset)
-        self.max_pages = min(initial + (spare_pages or 0), MAX_PAGES)
+        self.max_pages = min(initial + spare_pages, MAX_PAGES) if has_grow else initial
         if maximum is not None:
             self.max_pages = min(self.max_pages, maximum)
         self.can_grow = self.max_pages > initial
@@ -55,14 +55,14 @@ class Memory:
         self.size_name = names.own("memory_size")
         self._segments = module.data
         self._exists = bool(module.memories)
-        self._keeps_size = spare_pages is not None
+        self._has_grow = has_grow
         self.initial_bytes = initial * PAGE_BYTES
 
     def objects(self) -> list[Data]:
         if not self._exists:
             return []
         objects = [Data(self.name, self.max_pages * PAGE_BYTES, self._image())]
-        if self._keeps_size:
+        if self._has_grow:
             size = self.initial_bytes.to_bytes(I64.size, "little")
             objects.append(Data(self.size_name, I64.size, size))
         return objects

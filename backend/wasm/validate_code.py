@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from backend.ir.types import I32, Signature, Type
 from backend.wasm.errors import Invalid, TooLarge
-from backend.wasm.limits import MAX_IF_NESTING, ValueBudget
+from backend.wasm.limits import MAX_IF_NESTING, MAX_OPERANDS, ValueBudget
 from backend.wasm.opcodes import Kind
 from backend.wasm.structure import Instruction, WasmModule
 
@@ -67,7 +67,6 @@ class CodeValidator:
         for instruction in self._code.instructions:
             self._at = instruction
             self._RULES[instruction.opcode.kind](self, instruction)
-            self._usage.deepest_stack = max(self._usage.deepest_stack, len(self._stack))
         return self._usage
 
     def _invalid(self, problem: str) -> Invalid:
@@ -100,6 +99,10 @@ class CodeValidator:
     def _push(self, types: Sequence[Type | None]) -> None:
         self._budget.spend(len(types), self._at.offset)
         self._stack += types
+        if len(self._stack) > MAX_OPERANDS:
+            cause = f"the operand stack is deeper than the limit of {MAX_OPERANDS}"
+            raise TooLarge(cause, self._at.offset)
+        self._usage.deepest_stack = max(self._usage.deepest_stack, len(self._stack))
 
     def _apply(self, params: Sequence[Type], results: Sequence[Type]) -> None:
         self._pop(params)

@@ -114,6 +114,7 @@ _WIDE = I32 * limits.MAX_ARITY
 @each(
     (HEADER + section(w.MEMORY, b"\0" + w.leb(limits.MAX_PAGES + 1)), "1009 pages"),
     (one_function(b"", locals=[(limits.MAX_LOCALS + 1, I32)]), "50001 locals"),
+    (one_function(const(0) * (limits.MAX_OPERANDS + 1)), "operand stack is deeper"),
     (one_function(b"", params=_WIDE + I32), "1001 parameters"),
     (one_function((const(0) + w.IF) * _TOO_DEEP + w.END * _TOO_DEEP), "ifs nest deeper"),
     (one_function(w.UNREACHABLE + w.call(0) * 1000, _WIDE, _WIDE), "values in all"),
