@@ -22,9 +22,9 @@ from backend.wasm.validate_code import Callee, Usage
 STACK_OVERFLOW = "stack_overflow"
 ROOM = Var("room", I64)
 
-# A frame holds a return address, saved registers and the function's values. Optimisation can keep
-# further values alive, but it takes several bytes of code to compute one.
-_FRAME_BYTES, _VALUE_BYTES, _MAX_CODE_CHARGE = 64, 8, 256 << 10
+# A frame holds a return address, saved registers, a little of what was inlined, and the function's
+# values. Optimisation can keep more values alive, but it takes several bytes of code to make one.
+_FRAME_BYTES, _VALUE_BYTES, _MAX_CODE_CHARGE = 128, 8, 256 << 10
 #: The most stack that the functions which do not count can take, beyond what is counted.
 _UNCOUNTED_BYTES = 128 << 10
 
@@ -68,15 +68,20 @@ class Calls:
             if signature in self._slots:
                 self._slots[signature][function] = slots
 
+    def _arity(self, callee: Callee) -> int:
+        signature = callee if isinstance(callee, Signature) else self._module.signature(callee)
+        return len(signature.params) + len(signature.results)
+
     def _charge(self, callee: Callee) -> int:
         """An estimate from above of one call's frame. It is the same at every level."""
         if isinstance(callee, Signature):
             return 0
-        values = sum(map(len, self._module.signature(callee)))
+        values = self._arity(callee)
         if callee not in self._usages:
             return self._least_charge + _VALUE_BYTES * values
         usage = self._usages[callee]
-        values += len(usage.locals) + usage.deepest_stack
+        widest_call = max(map(self._arity, usage.callees), default=0)
+        values += len(usage.locals) + usage.deepest_stack + widest_call
         code_bytes = min(self._module.code[callee].size, _MAX_CODE_CHARGE)
         return self._least_charge + _VALUE_BYTES * values + code_bytes
 

@@ -24,7 +24,7 @@ MAX_OPERANDS = 100_000
 MAX_IF_NESTING = 10_000
 
 #: What the calls in progress may be charged, by default, before one traps `stack_overflow`.
-STACK_BYTES = 2 << 20
+STACK_BYTES = 4 << 20
 
 _FREE_VALUES, _VALUES_PER_BYTE = 200_000, 4
 

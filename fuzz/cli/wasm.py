@@ -28,7 +28,7 @@ from fuzz.cli.common import AGREED, finish, say
     "--stack-bytes",
     type=click.IntRange(0, 1 << 40),
     metavar="N",
-    help="Trap stack_overflow when calls need more than this.  [default: 2 MiB]",
+    help="Trap stack_overflow when calls need more than this.  [default: 4 MiB]",
 )
 @common.json_option
 def import_(file: Path, output: Path | None, **limits: int | None) -> None:

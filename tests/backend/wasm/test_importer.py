@@ -229,5 +229,5 @@ def test_runaway_recursion_spares_the_host(name, level):
 def test_the_stack_can_be_chosen():
     countdown = get(0) + w.IF + get(0) + const(-1) + w.I32_ADD + w.call(0) + w.END
     module = translate(one_function(countdown, I32), stack_bytes=10_000).module
-    assert result(module, 50) == Returns(())
+    assert result(module, 30) == Returns(())
     assert result(module, 500) == Traps("stack_overflow")

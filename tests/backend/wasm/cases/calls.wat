@@ -20,7 +20,7 @@
           (call_indirect (type $unary) (i32.sub (local.get 0) (i32.const 1)) (i32.const 3))))
       (else (i32.const 0))))
 
-  ;; run count_down(10000) == 10000
+  ;; run count_down(15000) == 15000
   ;; run count_down(-1) traps stack_overflow
   ;; run indirect(0) == 42
   ;; run indirect(1) == -21
