@@ -35,7 +35,7 @@ from backend.x86.legalize import legalize_for_baseline
 from backend.x86.peephole import improve_flags
 from backend.x86.properties import PROPERTIES
 from backend.x86.registers import usable_registers
-from backend.x86.select import select
+from backend.x86.select import Selection, select
 
 #: The passes of -O2. -O0 runs none. A pass is skipped if nothing has changed since it last ran.
 PASSES: list[Callable[[SsaFunction], bool]] = [
@@ -87,8 +87,14 @@ class Observer:
     def after_pass(self, name: str, function: SsaFunction) -> None:
         """After SSA construction, and after each pass that changed something."""
 
+    def after_selection(self, selection: Selection) -> None:
+        pass
+
     def before_allocation(self, function: MachineFunction) -> None:
         pass
+
+    def after_assignment(self, function: MachineFunction, allocator: str) -> None:
+        """Registers are assigned. Spill slots are not yet shared, and calls have no roots."""
 
     def after_allocation(self, function: MachineFunction) -> None:
         pass
@@ -135,13 +141,15 @@ def machine_code(
 ) -> MachineFunction:
     if not settings.has("v2") and legalize_for_baseline(ssa):
         observer.after_pass(legalize_for_baseline.__name__, ssa)
-    function = select(ssa, settings)
+    selection = select(ssa, settings)
+    observer.after_selection(selection)
+    function = selection.function
     graph, optimizes = function.graph, settings.level > 0
     if optimizes:
         lay_out(graph)
 
     observer.before_allocation(function)
-    _allocate(function, settings)
+    _allocate(function, settings, observer)
     observer.after_allocation(function)
 
     if settings.runs("improve_flags") and improve_flags(function):
@@ -159,7 +167,7 @@ def machine_code(
     return function
 
 
-def _allocate(function: MachineFunction, settings: Settings) -> None:
+def _allocate(function: MachineFunction, settings: Settings, observer: Observer) -> None:
     allocator = settings.allocator
     if allocator == "auto":
         is_affordable = len(function.classes) <= _MAX_COLORED_REGISTERS
@@ -167,6 +175,7 @@ def _allocate(function: MachineFunction, settings: Settings) -> None:
     usable = usable_registers(settings.registers, frame_pointer=settings.frame_pointer)
     problem = Problem(function.graph, PROPERTIES, function.classes, usable, function.constants)
     _ALLOCATORS[allocator](problem)
+    observer.after_assignment(function, allocator)
     rematerialize(problem)
     for call, roots in share_slots(problem).items():
         call.detail.roots = roots

@@ -56,6 +56,8 @@ class Failure(NamedTuple):
     run: int | None = None
     #: None if the backend had no part in it.
     settings: Settings | None = None
+    #: The stage of the backend that crashed, or that a checker objects to.
+    stage: str = ""
 
 
 class Origin(NamedTuple):
@@ -72,6 +74,8 @@ class Finding(NamedTuple):
     failure: Failure
     origin: Origin
     ops: int
+    #: The version of the outside tool that failed.
+    tool: str = ""
 
     @property
     def kind(self) -> Kind:

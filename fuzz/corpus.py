@@ -1,12 +1,16 @@
 """The corpus: a folder of plain .ir files. docs/campaigns.md describes the format."""
 
+import fcntl
 import hashlib
+import json
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar
 
 from backend.ir.errors import IRError, Position
 from backend.ir.module import Module
@@ -14,10 +18,15 @@ from backend.settings import Settings
 from fuzz.case import Finding, Origin
 from oracles.errors import HarnessError
 
+T = TypeVar("T")
+
 FORMAT = 1
+#: The folder within a corpus for all that is not a program.
+RECORDS = "records"
 
 _FORMAT_FIELD = "trine-corpus"
 _FIELD = re.compile(r"\s*;\s*([a-z-]+):(.*)")
+_DRAFT_PREFIX = "unreduced-"
 
 
 class Entry(NamedTuple):
@@ -26,6 +35,14 @@ class Entry(NamedTuple):
     module: Module
     settings: Settings | None = None
     origin: Origin = Origin()
+    #: The fields of its header, as text.
+    header: Mapping[str, str] = MappingProxyType({})
+    text: str = ""
+
+    @property
+    def witness(self) -> str:
+        """The oracle or checker that saw it fail. Empty if it is not a finding."""
+        return self.header.get("failure", "").partition(": ")[0]
 
 
 def _header(text: str) -> Iterator[tuple[str, str, Position]]:
@@ -43,38 +60,60 @@ def _header(text: str) -> Iterator[tuple[str, str, Position]]:
 def load(path: Path) -> Entry:
     """Raises `IRError`."""
     # A campaign's coordinator only stores, and need not wait for the parser to be imported.
-    from backend.ir.parser import parse, read_source
+    from backend.ir.parser import read_source
 
-    text = read_source(path)
-    settings, origin = None, Origin()
+    return parse_entry(read_source(path), str(path))
+
+
+def is_finding(path: Path) -> bool:
+    """By its header alone."""
+    return any(name == "failure" for name, _, _ in _header(path.read_text("utf-8-sig", "replace")))
+
+
+def parse_entry(text: str, path: str) -> Entry:
+    from backend.ir.parser import parse
+
+    settings, origin, header = None, Origin(), {}
     for name, value, at in _header(text):
+        header[name] = value
         try:
-            if name == _FORMAT_FIELD and value != str(FORMAT):
-                raise ValueError(f"corpus format {value} is not known; this Trine reads {FORMAT}")
-            if name == "settings":
+            if name == _FORMAT_FIELD:
+                _require_format(value)
+            elif name == "settings":
                 settings = Settings.parse(value)
             elif name == "seed":
-                if not value.isdecimal():
+                if not re.fullmatch("[0-9]{1,100}", value):
                     raise ValueError(f"the seed must be a whole number, not {value!r}")
                 origin = origin._replace(seed=int(value))
             elif name == "origin":
                 origin = origin._replace(description=value)
         except ValueError as error:
-            raise IRError(str(error), at).locate(str(path), text) from None
-    return Entry(parse(text, str(path)), settings, origin)
+            raise IRError(str(error), at).locate(path, text) from None
+    return Entry(parse(text, path), settings, origin, header, text)
 
 
-def format_finding(finding: Finding) -> str:
+def _require_format(version: object) -> None:
+    if str(version) != str(FORMAT):
+        raise ValueError(f"corpus format {version} is not known; this Trine reads {FORMAT}")
+
+
+def format_finding(finding: Finding, cause: str = "") -> str:
     fields = {
-        _FORMAT_FIELD: FORMAT,
+        _FORMAT_FIELD: str(FORMAT),
         "kind": finding.kind.value,
-        "failure": " ".join(finding.summary.split()),
-        "settings": finding.settings,
-        "seed": finding.origin.seed,
-        "origin": finding.origin.description or None,
+        "failure": finding.summary,
+        "cause": cause,
+        "tool": finding.tool,
+        "settings": str(finding.settings),
+        "seed": "" if finding.origin.seed is None else str(finding.origin.seed),
+        "origin": finding.origin.description,
     }
-    header = "".join(f"; {name}: {value}\n" for name, value in fields.items() if value is not None)
-    return f"{header}\n{finding.source}"
+    lines = [f"; {name}: {' '.join(value.split())}\n" for name, value in fields.items() if value]
+    return f"{''.join(lines)}\n{finding.source}"
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def write_atomically(path: Path, contents: bytes) -> None:
@@ -98,22 +137,78 @@ def write_atomically(path: Path, contents: bytes) -> None:
             partial.unlink()
 
 
+def read_record(path: Path, build: Callable[[Any], T]) -> T:
+    """`build` makes something of a JSON object, and may fail on it in any way. Raises `IRError`."""
+    try:
+        fields = json.loads(path.read_bytes())
+        _require_format(fields.pop("format"))
+        return build(fields)
+    except OSError as error:
+        raise IRError(f"cannot read it: {error.strerror}").locate(str(path), "") from None
+    except json.JSONDecodeError as error:
+        at = Position(error.lineno, error.colno)
+        raise IRError(f"the record is damaged: {error.msg}", at).locate(str(path), "") from None
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        cause = str(error) if "corpus format" in str(error) else f"the record is damaged: {error!r}"
+        raise IRError(cause).locate(str(path), "") from None
+
+
 class Corpus:
+    """Every change is made under one lock, so that campaigns can share the folder."""
+
     def __init__(self, folder: Path):
-        """Fails now, and not at the first finding, if the folder cannot take one."""
         self.folder = folder
+        self._is_locked = False
+
+    def prepare(self) -> None:
+        """Fails now, and not at the first finding, if the folder cannot take one."""
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryFile(dir=folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryFile(dir=self.folder):
                 pass
         except OSError as error:
-            raise HarnessError(f"cannot write to the corpus {folder}: {error.strerror}") from None
+            raise HarnessError(
+                f"cannot write to the corpus {self.folder}: {error.strerror}"
+            ) from None
+        with self.locked():
+            # Nobody is writing now, so these are what a killed process left.
+            for partial in self.folder.rglob(".*.partial"):
+                partial.unlink()
 
-    def store(self, finding: Finding) -> tuple[Path, bool]:
-        """Returns the file, and whether it is new. Equal findings share a file."""
-        digest = hashlib.sha256(f"{finding.settings}\n{finding.source}".encode()).hexdigest()
-        path = self.folder / f"{finding.kind.value}-{digest[:12]}.ir"
-        if path.exists():
-            return path, False
-        write_atomically(path, format_finding(finding).encode())
-        return path, True
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        if self._is_locked:
+            yield
+            return
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            self._is_locked = True
+            yield
+        finally:
+            self._is_locked = False
+            os.close(descriptor)
+
+    def write(self, path: Path, contents: bytes) -> None:
+        with self.locked():
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise HarnessError(f"cannot write {path}: {error.strerror}") from None
+            write_atomically(path, contents)
+
+    def write_record(self, path: Path, fields: dict[str, Any]) -> None:
+        self.write(path, json.dumps({"format": FORMAT, **fields}).encode() + b"\n")
+
+    def store_draft(self, finding: Finding) -> Path:
+        """A finding as it was met. Equal ones share a file."""
+        digest = digest_of(f"{finding.settings}\n{finding.source}")
+        path = self.folder / f"{_DRAFT_PREFIX}{digest}.ir"
+        self.write(path, format_finding(finding).encode())
+        return path
+
+    def drafts(self) -> list[Path]:
+        return sorted(self.folder.glob(f"{_DRAFT_PREFIX}*.ir"))
+
+    def programs(self) -> list[Path]:
+        return sorted(each for each in self.folder.rglob("*.[iI][rR]") if not each.is_dir())

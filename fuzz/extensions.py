@@ -1,15 +1,18 @@
-"""Files that define operators. The environment carries them to every worker and child command."""
+"""Files that define operators.
+
+The environment carries their paths to child commands, and a plan their text to its workers.
+"""
 
 import os
-import runpy
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from backend.ir.errors import IRError, Position
 
 _VARIABLE = "TRINE_OPERATORS"
-_loaded: set[str] = set()
+#: The source of each file that has been run, by its path.
+loaded: dict[str, str] = {}
 
 
 def load_operators(files: Sequence[Path] = ()) -> None:
@@ -17,15 +20,19 @@ def load_operators(files: Sequence[Path] = ()) -> None:
     inherited = os.environ.get(_VARIABLE, "").split(os.pathsep)
     paths = [path for path in dict.fromkeys([*inherited, *map(os.path.abspath, files)]) if path]
     os.environ[_VARIABLE] = os.pathsep.join(paths)
-    for path in paths:
-        if path not in _loaded:
-            _loaded.add(path)
-            _run(path)
+    define_operators((path, Path(path).read_text("utf-8-sig", "replace")) for path in paths)
 
 
-def _run(path: str) -> None:
+def define_operators(files: Iterable[tuple[str, str]]) -> None:
+    for path, source in files:
+        if path not in loaded:
+            loaded[path] = source
+            _run(path, source)
+
+
+def _run(path: str, source: str) -> None:
     try:
-        runpy.run_path(path)
+        exec(compile(source, path, "exec"), {"__name__": __name__, "__file__": path})
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == path]

@@ -3,17 +3,60 @@
 from backend.ir.module import Expectation, Module, Returns
 from backend.ir.printer import format_module
 from backend.ir.traverse import count_ops
-from fuzz.case import Case, Failure, Finding, Origin
-from fuzz.referee import Trial
+from backend.settings import Settings
+from fuzz.case import Case, Failure, Finding, Kind, Origin, Symptom
+from fuzz.corpus import Entry
+from fuzz.referee import Referee, Trial
 from oracles.outcome import Aborted, Ending, PartlyFixed
+from oracles.roster import MACHINES, UNICORN
+
+_STATIC_WITNESSES = ("capstone", "verifier")
 
 
-def make_finding(case: Case, failure: Failure, origin: Origin) -> Finding:
+def make_finding(
+    case: Case, failure: Failure, origin: Origin, referee: Referee | None = None
+) -> Finding:
     """Keeps only the run that failed, and gives it the interpreter's answer."""
-    runs = case.module.runs[failure.run or 0 :][:1]
-    module = with_expectations(case.module._replace(runs=runs))
-    failure = failure if failure.run is None else failure._replace(run=0)
-    return Finding(format_module(module), case.settings, failure, origin, count_ops(module))
+    case, failure = with_failing_run(case, failure)
+    module = with_expectations(case.module)
+    kind, witness, _ = failure.symptom
+    is_outside = referee is not None and (witness in referee.others or kind is Kind.EMULATOR)
+    tool = referee.version_of(witness) if referee and is_outside else ""
+    return Finding(format_module(module), case.settings, failure, origin, count_ops(module), tool)
+
+
+def can_replay(referee: Referee, entry: Entry) -> bool:
+    """Whether a stored finding would be seen, if it is still there."""
+    if entry.header.get("kind") == Kind.EMULATOR.value:
+        return len(referee.machines) == len(MACHINES)
+    if entry.witness in _STATIC_WITNESSES:
+        return bool(referee.machines) and referee.checkers
+    if entry.witness in (UNICORN, "compiler"):
+        return bool(referee.machines)
+    return entry.witness in referee.panel.names
+
+
+def recurrence(
+    referee: Referee, entry: Entry, symptom: Symptom | None = None
+) -> tuple[Case, Failure] | None:
+    """A stored finding's failure today, with the one run that shows it."""
+    if not can_replay(referee, entry):
+        return None
+    case = Case(entry.module, entry.settings or Settings())
+    trial = Trial(case.module, profile=case.settings.profile)
+    if entry.witness in referee.others:
+        referee.check_others([trial], entry.witness)
+    else:
+        referee.check_backend(trial, case.settings)
+    is_alarm = entry.header.get("kind") != Kind.EMULATOR.value
+    failures = [each for each in trial.findings if each.symptom.kind.is_alarm == is_alarm]
+    failures.sort(key=lambda each: each.symptom != symptom)
+    return with_failing_run(case, failures[0]) if failures else None
+
+
+def with_failing_run(case: Case, failure: Failure) -> tuple[Case, Failure]:
+    module = case.module._replace(runs=case.module.runs[failure.run or 0 :][:1])
+    return case._replace(module=module), failure._replace(run=failure.run and 0)
 
 
 def with_expectations(module: Module) -> Module:

@@ -1,10 +1,12 @@
 """Asking the oracles, and comparing what they say."""
 
+import re
 import signal
 import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Self
 
@@ -15,12 +17,13 @@ from backend.ir.traverse import count_ops
 from backend.link.host import host_cpu
 from backend.pipeline import NO_OBSERVER, Observer
 from backend.settings import Settings
+from fuzz import stages
 from fuzz.case import Failure, Kind, Symptom
 from fuzz.coverage import events_of
 from oracles.c.oracle import COracle
-from oracles.c.toolchain import Toolchain
-from oracles.checkers.decoding import check_encoding
+from oracles.checkers.decoding import MISALIGNED, check_encoding
 from oracles.checkers.stages import Checkers, StageFailed
+from oracles.child import Child
 from oracles.compare import difference, ends_as
 from oracles.describe import describe
 from oracles.errors import HarnessError
@@ -29,15 +32,15 @@ from oracles.interp.interpreter import AMPLE, Interpreter
 from oracles.machine import layout
 from oracles.machine.image import Image
 from oracles.machine.oracle import MachineOracle
+from oracles.oracle import Oracle
 from oracles.outcome import Aborted, Outcome
 from oracles.roster import (
-    GCC,
     INTERPRETER,
     MACHINES,
     NATIVE,
     UNICORN,
+    Panel,
     default_oracles,
-    require_oracles,
 )
 from oracles.subject import Subject
 
@@ -48,7 +51,14 @@ _COMPILE_SECONDS, _COMPILE_SECONDS_PER_OP = 3.0, 0.01
 class Trial:
     """One module before the referee: the interpreter's word, and every failure so far."""
 
-    def __init__(self, module: Module, budget: Budget = AMPLE, *, profile: bool = False):
+    def __init__(
+        self,
+        module: Module,
+        budget: Budget = AMPLE,
+        *,
+        profile: bool = False,
+        variant: int | None = None,
+    ):
         self.module = module
         self.ops = count_ops(module)
         interpreter = Interpreter(module, budget, profile=profile)
@@ -75,6 +85,7 @@ class Trial:
             module._replace(runs=tuple(module.runs[index] for index in self._defined)),
             [self.references[index] for index in self._defined],
             interpreter.survey,
+            variant,
         )
         #: What each oracle that was asked said last about the runs of `subject`.
         self.outcomes: dict[str, Sequence[Outcome]] = {INTERPRETER: self.subject.references}
@@ -107,7 +118,10 @@ class Trial:
 
 def _symptom(oracle: str, reference: Outcome, actual: Outcome) -> Symptom:
     if isinstance(actual.ending, Aborted):
-        return Symptom(Kind(actual.ending.problem.value), oracle)
+        kind = Kind(actual.ending.problem.value)
+        # Two crashes of one compiler are told apart by their words, less positions and names.
+        words = actual.ending.detail.rpartition("error")[2] if kind is Kind.COMPILER_CRASH else ""
+        return Symptom(kind, oracle, re.sub(r"\w*\d\w*", "N", words))
     # A wrong value is the same failure whether it is returned or stored. A wrong trap is not.
     wanted, got = type(reference.ending).__name__.lower(), type(actual.ending).__name__.lower()
     return Symptom(Kind.MISMATCH, oracle, "" if wanted == got else f"{got}, not {wanted}")
@@ -116,13 +130,24 @@ def _symptom(oracle: str, reference: Outcome, actual: Outcome) -> Symptom:
 class Referee:
     """Holds the oracles' child processes. Close it, or use it in a `with`."""
 
-    def __init__(self, oracles: Sequence[str] | None = None, *, checkers: bool = True):
+    def __init__(
+        self,
+        oracles: Sequence[str] | None = None,
+        compilers: Sequence[str] = (),
+        *,
+        checkers: bool = True,
+    ):
         """Without `checkers`, only what the code does when it runs is looked at."""
-        self._checkers = checkers
-        names = default_oracles() if oracles is None else oracles
-        require_oracles(names)
-        self.machines = {name: MachineOracle(name) for name in MACHINES if name in names}
-        self.c_oracle = COracle(Toolchain()) if GCC in names else None
+        self.checkers = checkers
+        self.panel = Panel(
+            tuple(default_oracles() if oracles is None else oracles), tuple(compilers)
+        )
+        self.panel.require()
+        self.machines = {name: MachineOracle(name) for name in MACHINES if name in self.panel.names}
+        #: C compilers, and the oracles of other packages.
+        self.others = self.panel.open_others()
+        #: It starts only when a failure is traced.
+        self.tracer = Child("oracles.machine.tracer:serve")
 
     def __enter__(self) -> Self:
         return self
@@ -133,26 +158,27 @@ class Referee:
     def close(self) -> None:
         for machine in self.machines.values():
             machine.close()
-        if self.c_oracle is not None:
-            self.c_oracle.close()
+        for oracle in self.others.values():
+            oracle.close()
+        self.tracer.close()
 
     def examine(self, module: Module, settings: Sequence[Settings]) -> Trial:
-        """Every oracle on one module. For many modules, it is faster to batch `check_c`."""
+        """Every oracle on one module. For many modules, it is faster to batch `check_others`."""
         trial = Trial(module, profile=any(each.profile for each in settings))
         for each in settings:
             self.check_backend(trial, each)
-        self.check_c([trial])
+        self.check_others([trial])
         return trial
 
     def check_backend(self, trial: Trial, settings: Settings, only: str | None = None) -> None:
         """Compile, decode and run. `only` leaves out every machine that has another name."""
         if not self.machines:
             return
-        observer = Checkers() if self._checkers else NO_OBSERVER
+        observer = Checkers() if self.checkers else NO_OBSERVER
         image = build_image(trial, settings, observer)
         if image is None:
             return
-        self._read_listing(trial, image, settings)
+        self.read_listing(trial, image, settings, checks=self.checkers)
         before = len(trial.failures)
         for name, machine in self.machines.items():
             if only not in (None, name):
@@ -165,24 +191,55 @@ class Referee:
             if name == NATIVE and own is image and only is None:
                 trial.failures[before:] = _blame_emulator(trial.failures[before:])
 
-    def _read_listing(self, trial: Trial, image: Image, settings: Settings) -> None:
+    def read_listing(self, trial: Trial, image: Image, settings: Settings, *, checks: bool) -> None:
         """This uses the backend's own tables and printer, so a bug there can raise here."""
         linked = image.job.code, layout.CODE.start, image.addresses
         try:
             trial.events |= events_of(image.compiled)
-            wrong = check_encoding(image.compiled, *linked) if self._checkers else None
+            wrong = check_encoding(image.compiled, *linked) if checks else None
         except Exception as error:
-            trial.failures.append(Failure(*_crash(error), None, settings))
+            trial.failures.append(_crash(error, settings))
             return
         if wrong is not None:
-            symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.mnemonic)
-            trial.failures.append(Failure(symptom, wrong.message, None, settings))
+            symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.part)
+            stage = stages.SELECTION if wrong.part == MISALIGNED else stages.ENCODING
+            trial.failures.append(Failure(symptom, wrong.message, None, settings, stage))
 
-    def check_c(self, trials: Sequence[Trial]) -> None:
-        if self.c_oracle is not None and trials:
-            batch = self.c_oracle.run([trial.subject for trial in trials])
-            for trial, outcomes in zip(trials, batch, strict=True):
-                trial.compare(GCC, outcomes, None)
+    def check_others(self, trials: Sequence[Trial], only: str | None = None) -> None:
+        for name, oracle in self.others.items():
+            if trials and only in (None, name):
+                batch = _ask(name, oracle, [trial.subject for trial in trials])
+                for trial, outcomes in zip(trials, batch, strict=True):
+                    trial.compare(name, outcomes, None)
+
+    def version_of(self, witness: str) -> str:
+        """Empty for a part of Trine."""
+        oracle = self.others.get(witness)
+        if isinstance(oracle, COracle):
+            return oracle.toolchain.version
+        return f"unicorn {import_module('unicorn').__version__}" if witness == UNICORN else ""
+
+    def retry(self, trial: Trial, settings: Settings, symptom: Symptom) -> Failure | None:
+        """Ask only as much as it takes to see whether a failure is there."""
+        if symptom.witness in self.others:
+            self.check_others([trial], symptom.witness)
+        else:
+            # It takes both machines to show that the emulator is at fault.
+            only = None if symptom.kind is Kind.EMULATOR else symptom.witness
+            self.check_backend(trial, settings, only)
+        return next((each for each in trial.failures if each.symptom == symptom), None)
+
+
+def _ask(name: str, oracle: Oracle, subjects: list[Subject]) -> Sequence[Sequence[Outcome]]:
+    try:
+        batch = oracle.run(subjects)
+    except HarnessError:
+        raise
+    except Exception:
+        raise HarnessError(f"the oracle {name} failed:\n{traceback.format_exc()}") from None
+    if list(map(len, batch)) != [len(subject.references) for subject in subjects]:
+        raise HarnessError(f"the oracle {name} did not give one outcome for each run")
+    return batch
 
 
 def _blame_emulator(failures: list[Failure]) -> list[Failure]:
@@ -196,10 +253,12 @@ def _blame_emulator(failures: list[Failure]) -> list[Failure]:
     ]
 
 
-def _crash(error: Exception) -> tuple[Symptom, str]:
+def _crash(error: Exception, settings: Settings) -> Failure:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"
-    return Symptom(Kind.COMPILER_CRASH, "compiler", place), f"{place}, line {frame.lineno}: {error}"
+    symptom = Symptom(Kind.COMPILER_CRASH, "compiler", place)
+    message = f"{place}, line {frame.lineno}: {error}"
+    return Failure(symptom, message, None, settings, stages.stage_that_raised(error))
 
 
 class _OutOfTime(Exception):
@@ -213,17 +272,18 @@ def build_image(trial: Trial, settings: Settings, observer: Observer) -> Image |
         with _cpu_limit(seconds):
             compiled = compile_module(trial.module, settings, observer)
         return Image(trial.subject, compiled)
-    except _OutOfTime:
+    except _OutOfTime as late:
         symptom = Symptom(Kind.COMPILER_HANG, "compiler")
         message = f"still compiling after {seconds:.0f} CPU-seconds"
+        failure = Failure(symptom, message, None, settings, stages.stage_that_raised(late))
     except StageFailed as failed:
         symptom = Symptom(Kind.INVARIANT, "verifier", f"{failed.stage}: {failed.rule}")
-        message = str(failed)
+        failure = Failure(symptom, str(failed), None, settings, failed.stage)
     except HarnessError:
         raise
     except Exception as error:
-        symptom, message = _crash(error)
-    trial.failures.append(Failure(symptom, message, None, settings))
+        failure = _crash(error, settings)
+    trial.failures.append(failure)
     return None
 
 

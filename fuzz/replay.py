@@ -1,15 +1,16 @@
 """Checking files: every `run` line, on every oracle, under every setting."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from backend.ir.errors import IRError
 from backend.ir.module import Module
 from backend.settings import ALLOCATORS, LEVELS, Settings
-from fuzz import corpus
-from fuzz.case import Failure
+from fuzz.case import Failure, Kind, Symptom
+from fuzz.corpus import Entry
 from fuzz.referee import Referee, Trial
+from fuzz.sources import find_files, load_runnable
 
 # The limits of what is held at once, and given to gcc at once.
 _BATCH_OPS = 5000
@@ -23,6 +24,7 @@ class Replayed(NamedTuple):
     path: Path
     module: Module
     failures: list[Failure]
+    is_expected_failure: bool = False
 
     @property
     def failed_runs(self) -> int:
@@ -62,26 +64,15 @@ def check_everywhere(referee: Referee, module: Module, recorded: Settings | None
     return trial
 
 
-def find_files(paths: Iterable[Path]) -> Iterator[Path | IRError]:
-    for path in paths:
-        if not path.is_dir():
-            yield path
-            continue
-        files = sorted(each for each in path.rglob("*.[iI][rR]") if not each.is_dir())
-        if not files:
-            yield IRError("there is no .ir file in this folder").locate(str(path), "")
-        yield from files
-
-
 def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRError]:
     """A file that cannot be checked gives its error, and does not stop the others."""
-    waiting: list[tuple[Path, Trial]] = []
+    waiting: list[tuple[Path, Entry, Trial]] = []
     ops = held = 0
 
     def finish() -> Iterator[Replayed]:
-        referee.check_c([trial for _, trial in waiting])
-        for path, trial in waiting:
-            yield Replayed(path, trial.module, trial.failures)
+        referee.check_others([trial for _, _, trial in waiting])
+        for each in waiting:
+            yield _sifted(referee, *each)
         waiting.clear()
 
     for path in dict.fromkeys(find_files(paths)):
@@ -92,7 +83,7 @@ def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRErr
         assert isinstance(path, Path)
         for module in _slices(entry.module):
             trial = check_everywhere(referee, module, entry.settings)
-            waiting.append((path, trial))
+            waiting.append((path, entry, trial))
             ops += trial.ops
             held += _data_bytes(module) * len(module.runs)
             if ops > _BATCH_OPS or held > _BATCH_BYTES:
@@ -101,14 +92,24 @@ def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRErr
     yield from finish()
 
 
-def _load(path: Path) -> corpus.Entry | IRError:
+def _load(path: Path) -> Entry | IRError:
     try:
-        entry = corpus.load(path)
+        return load_runnable(path)
     except IRError as error:
         return error
-    if not entry.module.runs:
-        return IRError("there is no run line, so nothing can be checked").locate(str(path), "")
-    return entry
+
+
+def _sifted(referee: Referee, path: Path, entry: Entry, trial: Trial) -> Replayed:
+    """A file may expect one version of an outside tool to fail."""
+    witness, version = entry.witness, entry.header.get("tool")
+    is_expected = entry.header.get("expected") == "failure" and witness in referee.others
+    if not is_expected or " ".join(referee.version_of(witness).split()) != version:
+        return Replayed(path, trial.module, trial.failures)
+    others = [each for each in trial.failures if each.symptom.witness != witness]
+    if len(others) == len(trial.failures):
+        symptom = Symptom(Kind.EXPECTATION, witness)
+        others.append(Failure(symptom, f"gets it right, but the file says that {version} fails", 0))
+    return Replayed(path, trial.module, others, is_expected_failure=not others)
 
 
 def _data_bytes(module: Module) -> int:

@@ -7,10 +7,13 @@ import gc
 import importlib
 import os
 import resource
+import select
 import signal
 import socket
 import subprocess
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -47,12 +50,13 @@ class Child:
     `service` is "module:name" of a context manager that takes `args` and yields the handler.
     """
 
-    def __init__(self, service: str, *args: object):
+    def __init__(self, service: str, *args: object, first: str | None = None):
+        """`first` is a folder whose packages come before this process's own."""
+        self._path = os.pathsep.join(filter(None, [first, import_path()]))
         self._greeting = service, args
         self._process: subprocess.Popen[bytes] | None = None
         self.connection: Connection
         self.cpu_seconds = 0.0
-        self._is_busy = False
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
@@ -62,7 +66,7 @@ class Child:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                env={**os.environ, "PYTHONPATH": import_path()},
+                env={**os.environ, "PYTHONPATH": self._path},
             )
         self.connection = Connection(ours.detach())
         self.cpu_seconds = 0.0
@@ -73,7 +77,6 @@ class Child:
     def send(self, request: object) -> None:
         if self._process is None:
             self._start()
-        self._is_busy = True
         # If the child is dead, `receive` will say so.
         with suppress(OSError):
             self.connection.send(request)
@@ -85,7 +88,6 @@ class Child:
             status = self.close()
             cause = signal.strsignal(-status) if status < 0 else f"status {status}"
             raise ChildDied(cause) from None
-        self._is_busy = False
         if isinstance(answer, HarnessError):
             raise answer
         return answer
@@ -94,13 +96,16 @@ class Child:
         self.send(request)
         return self.receive()
 
+    def interrupt(self) -> None:
+        """From another thread, end the request in progress. `receive` then raises."""
+        if process := self._process:
+            process.terminate()
+
     def close(self) -> int:
         """End the process, and return its status. A request in progress is abandoned."""
         process, self._process = self._process, None
         if process is None:
             return 0
-        if self._is_busy:
-            process.terminate()
         self.connection.close()
         try:
             process.wait(_GRACE_SECONDS)
@@ -120,12 +125,26 @@ def _until_cleanup() -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
+def _end_with_parent(connection: Connection) -> None:
+    """A parent that is killed cannot say so, and the request at hand may take long, or hang."""
+    hangup = select.poll()
+    hangup.register(connection.fileno(), select.POLLHUP)
+    hangup.poll()
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    time.sleep(_GRACE_SECONDS)
+    os._exit(1)
+
+
 def _serve(connection: Connection) -> None:
     # Ctrl-C reaches the whole process group, and the parent decides what follows from it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     with ExitStack() as stack, suppress(EOFError, ConnectionError), _until_cleanup():
+        # The watcher inherits a full mask, since signals of faults and timers are not for it.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        threading.Thread(target=_end_with_parent, args=[connection], daemon=True).start()
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         service, args = connection.recv()
         module, _, name = service.partition(":")
         handler: Callable[[object], object] | None = None

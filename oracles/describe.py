@@ -15,6 +15,8 @@ _VERBS = {
     Problem.FAULT: "faults",
     Problem.HANG: "hangs",
     Problem.ABI: "breaks the calling convention",
+    Problem.COMPILER_CRASH: "cannot be compiled",
+    Problem.COMPILER_HANG: "hangs the compiler",
     Problem.WRONG_CALL: "makes an external call that it should not",
 }
 

@@ -19,6 +19,8 @@ class Problem(Enum):
     FAULT = "fault"  # what compiled code did
     HANG = "hang"
     ABI = "abi"
+    COMPILER_CRASH = "compiler-crash"  # what an outside compiler did
+    COMPILER_HANG = "compiler-hang"
     WRONG_CALL = "mismatch"  # an external call that the interpreter did not make
 
 

@@ -15,3 +15,5 @@ class Subject(NamedTuple):
     #: The interpreter's outcome for each run.
     references: Sequence[Outcome]
     survey: Survey
+    #: An oracle that has several ways to compile may choose one by this. With None, it tries all.
+    variant: int | None = None

@@ -1,10 +1,13 @@
 """From an SSA function to machine code over virtual registers."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from backend.cfg.graph import Block, EdgeKind, Graph
+from backend.cfg.properties import Reg
 from backend.settings import Settings
-from backend.ssa.values import SsaFunction
+from backend.ssa.values import SsaFunction, Value
 from backend.x86 import forms as f
 from backend.x86 import rules  # noqa: F401  (importing the rules registers them)
 from backend.x86.function import MachineFunction
@@ -12,22 +15,38 @@ from backend.x86.insn import Flow, Insn, Label
 from backend.x86.selector import Selector, rule
 
 
-def select(source: SsaFunction, settings: Settings) -> MachineFunction:
+class Piece(NamedTuple):
+    """What one SSA value became, and by which rules."""
+
+    value: Value
+    code: list[Insn | Label]
+    rules: list[str]
+
+
+class Selection(NamedTuple):
+    function: MachineFunction
+    pieces: list[Piece]
+    #: The virtual register of each value that has one.
+    registers: Mapping[Value, Reg]
+
+
+def select(source: SsaFunction, settings: Settings) -> Selection:
     """Requires the blocks in reverse postorder, so that backwards every use precedes its value."""
     s = Selector(source, settings)
-    pieces: list[list[Insn | Label]] = []
+    pieces: list[Piece] = []
+    backwards: list[Insn | Label] = []
     for block in reversed(source.graph.blocks):
         s.block = block
         for value in reversed(block.insns):
             if value in s.regs or value.has_effect:
-                s.code = []
-                s.value = value
+                s.value, s.code, s.rules_used = value, [], []
                 rule.apply(s, value)
-                pieces.append(s.code)
+                pieces.append(Piece(value, s.code, s.rules_used))
+                backwards += reversed(s.code)
         s.labels[block].is_cold = block.is_cold
-        pieces.append([s.labels[block]])
-    _cut_into_blocks(s.function, [item for piece in [*pieces[::-1], s.cold] for item in piece])
-    return s.function
+        backwards.append(s.labels[block])
+    _cut_into_blocks(s.function, [*reversed(backwards), *s.cold])
+    return Selection(s.function, pieces, s.regs)
 
 
 def _cut_into_blocks(function: MachineFunction, code: list[Insn | Label]) -> None:

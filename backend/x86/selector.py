@@ -72,6 +72,7 @@ class RuleTable:
         for candidate in self.rules[value.op]:
             if candidate.applies is None or candidate.applies(s, value):
                 s.function.events.add(candidate.name)
+                s.rules_used.append(candidate.name)
                 return candidate.emit(s, value)
         raise NotImplementedError(f"no selection rule for {value.op}")
 
@@ -114,6 +115,7 @@ class Selector:
         # The state of the value at hand.
         self.block = source.graph.entry
         self.code: list[Insn | Label] = []
+        self.rules_used: list[str] = []
         #: Code that seldom runs, and goes after all the rest.
         self.cold: list[Insn | Label] = []
         self.value = self.block.insns[0]

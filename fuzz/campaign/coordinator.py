@@ -1,173 +1,236 @@
 """The coordinator: it hands out tasks and stores findings. No generated code runs in it."""
 
 import math
+import signal
 import time
-from collections import deque
-from multiprocessing.connection import wait
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, Protocol
 
-from fuzz.campaign.feedback import Feedback
-from fuzz.campaign.plan import (
-    BATCH,
-    AuditTask,
-    Checked,
-    CheckTask,
-    Plan,
-    Reduced,
-    ReduceTask,
-    Tally,
-    Task,
-)
+from fuzz.blame.cause import Cause
+from fuzz.campaign.journal import Journal, Sample, drop_old_schedules, running
+from fuzz.campaign.plan import BATCH, AuditTask, Checked, CheckTask, ReplayTask, SortTask, Task
+from fuzz.campaign.pool import Pool
 from fuzz.case import Finding
-from fuzz.corpus import Corpus
-from oracles.child import Child, ChildDied, cpu_seconds
+from fuzz.corpus import Corpus, format_finding
+from fuzz.triage.buckets import Buckets
+from fuzz.triage.filing import Filed, Filing, Sorted
+from oracles.child import ChildDied, cpu_seconds
 from oracles.errors import HarnessError
 from oracles.roster import MACHINES
 
 _TICK_SECONDS = 0.25
-_MAX_DEATHS_IN_A_ROW = 3
+_CHECKPOINT_SECONDS = 5
+_MAX_ATTEMPTS = 3
 # The audit takes as long as dozens of programs, and most bugs are found before this many.
 _AUDIT_AFTER = 12 * BATCH
-
-
-class Limits(NamedTuple):
-    """A campaign starts no new program once it has reached any of these."""
-
-    seconds: float = math.inf
-    programs: int | None = None
-    findings: int | None = None
-    cpu_seconds: float = math.inf
-
-
-class Stored(NamedTuple):
-    path: Path
-    finding: Finding
-    #: None until it has been reduced.
-    reduce_seconds: float | None = None
 
 
 class Watcher(Protocol):
     def tick(self, campaign: "Campaign") -> None: ...
 
-    def found(self, stored: Stored) -> None: ...
+    def filed(self, filed: Filed) -> None: ...
 
-    def reduced(self, stored: Stored, is_repeat: bool) -> None: ...
+    def say(self, text: str) -> None: ...
 
 
 class Campaign:
-    def __init__(self, plan: Plan, limits: Limits, corpus: Corpus, watcher: Watcher):
-        self.plan = plan
-        self.limits = limits
-        self.tally = Tally()
-        self.feedback = Feedback(plan.seed)
-        self.findings: dict[Path, Stored] = {}
+    def __init__(self, journal: Journal, corpus: Corpus, pool: Pool, watcher: Watcher):
+        assert journal.schedule is not None
+        self.journal = journal
+        self.schedule = journal.schedule
+        self.buckets = Buckets(corpus)
+        self.filing = Filing(self.buckets, journal.name)
+        #: The findings that are stored, and not yet in a bucket.
+        self.drafts: dict[Path, Finding] = {}
         #: From the start of this process to the first finding, children included.
         self.cpu_seconds_to_finding: float | None = None
+        self.was_interrupted = False
         self._corpus = corpus
+        self._pool = pool
         self._watcher = watcher
-        self._start = time.monotonic()
+        self._before = journal.samples[-1]
+        self._start = self._saved_at = time.monotonic()
         self._failures = 0
-        self._next_number = 0
-        self._leftovers: deque[CheckTask] = deque()
-        self._unreduced: deque[Finding] = deque()
-        #: The files that this campaign wrote for findings not yet reduced.
-        self._drafts: dict[Finding, Path] = {}
-        self._deaths = 0
-        #: What is wrong in the table of instruction forms. None until it has been audited.
-        self.form_problems: list[str] | None = None
-        self._wants_audit = plan.checkers and any(name in MACHINES for name in plan.oracles)
+        #: Work that comes before any new program.
+        self._urgent: deque[Task] = deque()
+        self._in_flight: Counter[type] = Counter()
+        self._attempts: Counter[object] = Counter()
+        has_machine = any(name in MACHINES for name in journal.plan.panel.oracles)
+        self._wants_audit = journal.plan.checkers and has_machine and journal.form_problems is None
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._start
+        return self._before.seconds + time.monotonic() - self._start
 
-    def run(self, jobs: int) -> None:
+    @property
+    def cpu_seconds(self) -> float:
+        return self._before.cpu_seconds + cpu_seconds() + self._pool.remote_cpu_seconds
+
+    def run(self) -> None:
         """Every finding is on disk from the moment it is reported, whatever ends this."""
-        workers = [Child("fuzz.campaign.worker:serve", self.plan) for _ in range(jobs)]
-        busy: dict[Child, Task] = {}
+        self.journal.is_finished = False
+        with running(self._corpus, self.journal), self._stopping_on_signals():
+            try:
+                self._checkpoint()
+                self._take_up_the_corpus()
+                while not self.was_interrupted and self._step():
+                    pass
+            except HarnessError:
+                self._pool.close()
+                with suppress(HarnessError):
+                    self._checkpoint()
+                raise
+            finally:
+                self._pool.close()
+            self.journal.is_finished = not self.was_interrupted
+            self._checkpoint()
+            drop_old_schedules(self._corpus, self.journal)
+
+    @contextmanager
+    def _stopping_on_signals(self) -> Iterator[None]:
+        """An exception could come in the middle of a change, and leave a state unfit to resume."""
+
+        def stop(number: int, frame: object) -> None:
+            self.was_interrupted = True
+
+        numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+        wanted = [each for each in numbers if signal.getsignal(each) is not signal.SIG_IGN]
+        previous = {each: signal.signal(each, stop) for each in wanted}
         try:
-            while True:
-                for worker in workers:
-                    if worker not in busy and (task := self._next_task()) is not None:
-                        worker.send(task)
-                        busy[worker] = task
-                if not busy:
-                    return
-                ready = wait([worker.connection for worker in busy], _TICK_SECONDS)
-                for worker in [worker for worker in busy if worker.connection in ready]:
-                    self._collect(worker, busy.pop(worker))
-                self._watcher.tick(self)
+            yield
         finally:
-            for worker in workers:
-                worker.close()
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+
+    def _take_up_the_corpus(self) -> None:
+        """A known bug may account for a finding only once it has been seen to be still there."""
+        members = self.buckets.members()
+        for error in self.buckets.errors.values():
+            self._watcher.say(str(error))
+        self._urgent += [ReplayTask(each.path, _text_of(each.path)) for each in members]
+        recorded = {each.path for each in members}
+        drafts = [path for path in self._corpus.drafts() if path not in recorded]
+        self._urgent += [SortTask(path, _text_of(path)) for path in drafts]
+
+    def _step(self) -> bool:
+        while self._pool.has_room() and (task := self._next_task()) is not None:
+            self._pool.submit(task)
+            self._in_flight[type(task)] += 1
+        if not self._in_flight.total():
+            return False
+        answers = self._pool.collect(_TICK_SECONDS)
+        # A failure ends the campaign, and must not take the others' findings with it.
+        for task, answer in sorted(answers, key=lambda each: isinstance(each[1], Exception)):
+            self._in_flight[type(task)] -= 1
+            self._take(task, answer)
+        if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
+            self._checkpoint()
+        self._sample()
+        self._watcher.tick(self)
+        return True
 
     def _next_task(self) -> Task | None:
-        if self._unreduced:
-            return ReduceTask(self._unreduced.popleft())
-        seconds = min(self.limits.seconds - self.seconds, self.limits.cpu_seconds - cpu_seconds())
-        if seconds <= 0 or self._failures >= (self.limits.findings or math.inf):
+        if self._urgent and isinstance(self._urgent[0], ReplayTask):
+            return self._urgent.popleft()
+        if self._urgent and not self._in_flight[ReplayTask]:
+            task = self._urgent.popleft()
+            return task._replace(known=self.filing.known()) if isinstance(task, SortTask) else task
+        limits = self.journal.limits
+        seconds = (limits.seconds or math.inf) - self.seconds
+        seconds = min(seconds, (limits.cpu_seconds or math.inf) - self.cpu_seconds)
+        if seconds <= 0 or self._failures >= (limits.findings or math.inf):
             return None
-        if self._wants_audit and self._next_number >= _AUDIT_AFTER:
+        if self._wants_audit and self.schedule.frontier >= _AUDIT_AFTER:
             self._wants_audit = False
             return AuditTask()
-        if self._leftovers:
-            return self._leftovers.popleft()._replace(seconds=seconds)
-        start = self._next_number
-        numbers = range(start, min(start + BATCH, self.limits.programs or start + BATCH))
-        seeds = self.feedback.seeds_for(start // BATCH) if numbers else None
-        if seeds is None:
-            return None
-        self._next_number = numbers.stop
-        return CheckTask(numbers, seeds, seconds)
+        return self.schedule.take(limits.programs, seconds)
 
-    def _collect(self, worker: Child, task: Task) -> None:
-        try:
-            answer = worker.receive()
-        except ChildDied as death:
-            self._deaths += 1
-            if self._deaths >= _MAX_DEATHS_IN_A_ROW:
-                raise HarnessError(f"workers keep dying: {death}") from None
-            if isinstance(task, ReduceTask):
-                self._unreduced.append(task.finding)
-            elif isinstance(task, AuditTask):
-                self._wants_audit = True
-            else:
-                self._leftovers.append(task)
-            return
-        self._deaths = 0
-        if isinstance(task, ReduceTask):
-            self._take_reduced(task.finding, answer)
-        elif isinstance(task, AuditTask):
-            self.form_problems = answer.problems
-        else:
+    def _take(self, task: Task, answer: Any) -> None:
+        if isinstance(answer, Exception):
+            self._take_failure(task, answer)
+        elif isinstance(task, CheckTask):
             self._take_checked(task, answer)
+        elif isinstance(task, SortTask):
+            self._take_sorted(task, answer)
+        elif isinstance(task, ReplayTask):
+            if answer is not None:
+                self.buckets.note_replay(task.path, answer)
+            self.filing.learn()
+        else:
+            self.journal.form_problems = answer
+
+    def _take_failure(self, task: Task, error: Exception) -> None:
+        subject = task.numbers.start if isinstance(task, CheckTask) else task[:1]
+        self._attempts[subject] += 1
+        if isinstance(error, ChildDied) and self._attempts[subject] < _MAX_ATTEMPTS:
+            self._watcher.say(f"a worker died ({error}); its task goes to another")
+            if isinstance(task, CheckTask):
+                self.schedule.give_back(task)
+            else:
+                self._urgent.append(task)
+        elif isinstance(task, (SortTask, ReplayTask)):
+            # The file stays as it is, and one bad file must not end the night.
+            self._watcher.say(f"{task.path} is left as it is: {error}")
+        elif isinstance(error, ChildDied):
+            raise HarnessError(f"workers keep dying: {error}")
+        else:
+            raise error
 
     def _take_checked(self, task: CheckTask, checked: Checked) -> None:
-        self.tally.add(checked.tally)
-        done = len(task.numbers) - len(checked.left)
-        self.feedback.record(task.numbers.start // BATCH, done, checked.reach)
-        if checked.left:
-            self._leftovers.append(task._replace(numbers=checked.left))
         alarms = sum(finding.kind.is_alarm for finding in checked.findings)
         self._failures += alarms
         if alarms and self.cpu_seconds_to_finding is None:
-            self.cpu_seconds_to_finding = cpu_seconds() - checked.cpu_after_finding
-        for finding in checked.findings:
-            path, is_new = self._corpus.store(finding)
-            if is_new:
-                self._drafts[finding] = path
-            self._unreduced.append(finding)
-            self._watcher.found(self.findings.setdefault(path, Stored(path, finding)))
+            self.cpu_seconds_to_finding = self.cpu_seconds - checked.cpu_after_finding
+        for index, finding in enumerate(checked.findings):
+            try:
+                path = self._corpus.store_draft(finding)
+            except HarnessError:
+                for each in checked.findings[index:]:
+                    self._watcher.say(f"this finding could not be stored:\n{format_finding(each)}")
+                raise
+            self.drafts[path] = finding
+            self._urgent.append(SortTask(path, format_finding(finding), finding.failure.symptom))
+        self.journal.tally.add(checked.tally)
+        self.schedule.finish(task, checked)
 
-    def _take_reduced(self, original: Finding, reduced: Reduced) -> None:
-        path, _ = self._corpus.store(reduced.finding)
-        draft = self._drafts.pop(original, path)
-        if draft != path:
-            draft.unlink(missing_ok=True)
-            del self.findings[draft]
-        earlier = self.findings.get(path)
-        is_repeat = earlier is not None and earlier.reduce_seconds is not None
-        if not is_repeat:
-            self.findings[path] = Stored(path, reduced.finding, reduced.seconds)
-        self._watcher.reduced(self.findings[path], is_repeat)
+    def _take_sorted(self, task: SortTask, answer: Sorted | None) -> None:
+        finding = self.drafts.get(task.path)
+        if answer is not None:
+            filed = self.filing.take(task.path, answer)
+        elif finding is not None:
+            cause = Cause(
+                finding.failure.symptom.witness, finding.kind.value, "did not happen again"
+            )
+            filed = self.filing.take(task.path, Sorted(cause, finding), is_flaky=True)
+        else:
+            # An earlier campaign's, which has been fixed since or needs another oracle.
+            return
+        if filed is None:
+            self._urgent.append(task)
+        else:
+            self.drafts.pop(task.path, None)
+            self._watcher.filed(filed)
+
+    def _sample(self) -> None:
+        journal, counts = self.journal, self.schedule.feedback.counts
+        buckets = max(len(self.filing.hits), self._before.buckets)
+        totals = round(self.seconds, 2), round(self.cpu_seconds, 2), journal.tally.programs
+        journal.add_sample(Sample(*totals, len(counts), buckets))
+
+    def _checkpoint(self) -> None:
+        self._sample()
+        self.journal.reached = dict(sorted(self.schedule.feedback.counts.items()))
+        self.filing.save()
+        self.journal.save(self._corpus)
+        self._saved_at = time.monotonic()
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig", errors="replace")
+    except FileNotFoundError:
+        # Another campaign has just dealt with it.
+        return ""

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from fuzz.campaign.coordinator import Campaign, Stored, Watcher
+from fuzz.campaign.coordinator import Campaign, Watcher
+from fuzz.triage.filing import Filed
 from fuzz.wording import plural
 
 if TYPE_CHECKING:
@@ -18,37 +19,34 @@ _MAX_SHOWN_LINES = 20
 
 
 def _status(campaign: Campaign) -> str:
-    tally = campaign.tally
+    tally, hits = campaign.journal.tally, campaign.filing.hits
     rate = tally.programs / max(campaign.seconds, 1e-3)
-    counts = [plural(tally.programs, "program"), plural(len(campaign.findings), "finding")]
-    return f"{counts[0]} ({rate:.0f}/s), {counts[1]}"
+    findings = plural(hits.total() + len(campaign.drafts), "finding")
+    buckets = f" in {plural(len(hits), 'bucket')}" if hits else ""
+    return f"{plural(tally.programs, 'program')} ({rate:.0f}/s), {findings}{buckets}"
 
 
 class _Log:
     def __init__(self) -> None:
-        self._next_line_at = _LOG_SECONDS
+        self._next_line_at: float = _LOG_SECONDS
 
     def say(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
     def tick(self, campaign: Campaign) -> None:
         if campaign.seconds >= self._next_line_at:
-            self._next_line_at += _LOG_SECONDS
+            self._next_line_at = (campaign.seconds // _LOG_SECONDS + 1) * _LOG_SECONDS
             self.say(f"{campaign.seconds:5.0f}s  {_status(campaign)}")
 
-    def found(self, stored: Stored) -> None:
-        finding = stored.finding
-        self.say(f"found: {finding.kind.value} in {plural(finding.ops, 'operator')}; reducing")
-
-    def reduced(self, stored: Stored, is_repeat: bool) -> None:
-        finding = stored.finding
-        if is_repeat:
-            self.say(f"again: {stored.path}")
+    def filed(self, filed: Filed) -> None:
+        cause, finding, seconds = filed.sorted
+        if finding is None or not filed.is_kept:
             return
         size = plural(finding.ops, "operator")
-        self.say(f"stored: {stored.path} ({size}, reduced in {stored.reduce_seconds:.1f}s)")
+        took = "" if seconds is None else f", reduced in {seconds:.1f}s"
+        self.say(f"stored: {filed.path} ({size}{took})")
         source = finding.source if finding.source.count("\n") <= _MAX_SHOWN_LINES else ""
-        self.say(textwrap.indent(f"; {finding.summary}\n{source}", "    "))
+        self.say(textwrap.indent(f"; {cause}\n; {finding.summary[:300]}\n{source}", "    "))
 
 
 class _Terminal(_Log):
@@ -60,9 +58,11 @@ class _Terminal(_Log):
         self._progress.console.out(text, highlight=False)
 
     def tick(self, campaign: Campaign) -> None:
-        limits, tally = campaign.limits, campaign.tally
+        limits, tally = campaign.journal.limits, campaign.journal.tally
         done = max(
-            campaign.seconds / limits.seconds, tally.programs / (limits.programs or math.inf)
+            campaign.seconds / (limits.seconds or math.inf),
+            campaign.cpu_seconds / (limits.cpu_seconds or math.inf),
+            tally.programs / (limits.programs or math.inf),
         )
         # A full bar would stop the clock, while findings may still be being reduced.
         completed = min(done, 0.999)

@@ -1,10 +1,17 @@
 """What a campaign is to do, and the messages between its coordinator and its workers."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import NamedTuple
 
-from fuzz.case import Finding
+from fuzz.case import Finding, Symptom
+from fuzz.corpus import digest_of
+from fuzz.triage.filing import Known
+from oracles.roster import Panel
+
+WORKER = "fuzz.campaign.worker:serve"
 
 #: Programs are numbered, and go to workers and to gcc in batches of this many.
 BATCH = 64
@@ -28,6 +35,10 @@ class Reach(NamedTuple):
     counts: Counter[str]
     smallest: dict[str, tuple[tuple[int, int], Recipe]]
 
+    @classmethod
+    def nothing(cls) -> "Reach":
+        return cls(Counter(), {})
+
     def add(self, other: "Reach") -> None:
         self.counts.update(other.counts)
         for event, entry in other.smallest.items():
@@ -37,12 +48,22 @@ class Reach(NamedTuple):
 
 class Plan(NamedTuple):
     seed: int
-    oracles: tuple[str, ...]
+    panel: Panel
     #: None for mixed sizes.
     size: int | None
     inputs: int
     #: Whether the static checkers are on.
     checkers: bool = True
+    #: The user's own programs, as text, to check and to mutate.
+    seeds: tuple[str, ...] = ()
+    #: The name and the source of each file that defines operators.
+    operators: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def fingerprint(self) -> str:
+        """Stands for the commands and the code in it, which a corpus does not keep."""
+        sources = [source for _, source in self.operators]
+        return digest_of(ascii([self.panel.compilers, self.seeds, sources]))
 
 
 class CheckTask(NamedTuple):
@@ -53,15 +74,27 @@ class CheckTask(NamedTuple):
     seconds: float
 
 
-class ReduceTask(NamedTuple):
-    finding: Finding
+class SortTask(NamedTuple):
+    """A stored finding, to blame and perhaps to reduce. A worker is sent text, never a file."""
+
+    path: Path
+    text: str
+    symptom: Symptom | None = None
+    known: Sequence[Known] = ()
+
+
+class ReplayTask(NamedTuple):
+    """A bucket's reproducer, to see whether it still fails."""
+
+    path: Path
+    text: str
 
 
 class AuditTask(NamedTuple):
     """Hold the table of instruction forms against Capstone, and against the CPU if it is asked."""
 
 
-Task = CheckTask | ReduceTask | AuditTask
+Task = CheckTask | SortTask | ReplayTask | AuditTask
 
 
 @dataclass
@@ -88,12 +121,3 @@ class Checked(NamedTuple):
     left: range
     #: The CPU time that the task used after its first finding.
     cpu_after_finding: float
-
-
-class Audited(NamedTuple):
-    problems: list[str]
-
-
-class Reduced(NamedTuple):
-    finding: Finding
-    seconds: float

@@ -1,14 +1,16 @@
 """The programs of a campaign. Each depends only on the plan, its number and its batch's seeds."""
 
+import tempfile
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from backend.ir.parser import parse
 from fuzz.campaign.plan import BATCH, Plan, Recipe
 from fuzz.case import Case, Origin
 from fuzz.generate import sweep
 from fuzz.generate.choices import SeededChoices
-from fuzz.generate.mutate import mutate
+from fuzz.generate.mutate import mutate, vary
 from fuzz.generate.program import DEFAULT_INPUTS, generate
 
 #: Hypothesis draws one batch in this many. A draw costs fifty times a seeded choice.
@@ -22,6 +24,10 @@ _LARGE = {4099: 10_000, 521: 1500}
 _FIRST_SWEEP_PERIOD, _SWEEP_PERIOD = 3, 23
 
 SEEDED, STEERED, MUTATED, SWEPT, HYPOTHESIS = "seeded", "steered", "mutated", "swept", "hypothesis"
+#: One program in this many comes from the user's files, if there are any.
+GIVEN, _GIVEN_PERIOD = "given", 4
+
+_parsed = lru_cache(maxsize=32)(parse)
 
 
 class Supplied(NamedTuple):
@@ -33,6 +39,12 @@ class Supplied(NamedTuple):
 
 
 def supply(plan: Plan, number: int, seeds: Sequence[Recipe] = ()) -> Supplied:
+    if plan.seeds and number % _GIVEN_PERIOD == 0:
+        lap, index = divmod(number // _GIVEN_PERIOD, len(plan.seeds))
+        seed = plan.seed << 32 | number
+        case = vary(_parsed(plan.seeds[index]), SeededChoices(seed), plan.inputs, edits=lap > 0)
+        return Supplied(case, GIVEN, Origin(seed, f"file {index + 1} of those given with --from"))
+
     turn = None if plan.size else _sweep_turn(number)
     if turn is not None:
         recipe = Recipe(plan.seed << 32 | number, tile=sweep.tile_at(plan.seed, turn))
@@ -90,8 +102,13 @@ def _origin(recipe: Recipe, inputs: int) -> Origin:
 @lru_cache(maxsize=1)
 def _drawn_batch(seed: int, size: int | None, inputs: int) -> list[Case]:
     # Importing Hypothesis takes longer than finding most bugs, so it waits for its turn.
-    from fuzz import strategies
+    with tempfile.TemporaryDirectory(prefix="trine-") as scratch:
+        # Or Hypothesis would leave its caches in the user's folder.
+        from hypothesis.configuration import set_hypothesis_home_dir
 
-    if (size or 0) > strategies.MAX_SIZE or inputs > strategies.MAX_INPUTS:
-        return []
-    return strategies.sample(strategies.cases(size, inputs), seed, BATCH)
+        from fuzz import strategies
+
+        set_hypothesis_home_dir(scratch)
+        if (size or 0) > strategies.MAX_SIZE or inputs > strategies.MAX_INPUTS:
+            return []
+        return strategies.sample(strategies.cases(size, inputs), seed, BATCH)

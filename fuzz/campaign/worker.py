@@ -1,66 +1,73 @@
 """The worker process: it generates, checks and reduces, and never touches the corpus."""
 
-import os
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from random import Random
 
 from backend.ir.checker import check_module
-from backend.ir.parser import parse
+from backend.ir.errors import IRError
 from fuzz.campaign.plan import (
-    Audited,
     AuditTask,
     Checked,
     CheckTask,
     Plan,
     Reach,
-    Reduced,
-    ReduceTask,
+    ReplayTask,
+    SortTask,
     Tally,
     Task,
 )
 from fuzz.campaign.supply import Supplied, supply
-from fuzz.case import Case, Finding
-from fuzz.extensions import load_operators
+from fuzz.case import Failure, Finding
+from fuzz.corpus import parse_entry
+from fuzz.extensions import define_operators
 from fuzz.finding import make_finding
-from fuzz.reduce.reducer import Reducer
 from fuzz.referee import Referee, Trial
 from oracles.checkers.forms import audit_forms
 from oracles.child import cpu_seconds
+from oracles.errors import HarnessError
 from oracles.interp.engine import Budget
 from oracles.roster import NATIVE
 
 # With large programs, a batch is cut short at this many operators.
 _BATCH_OPS = 8000
-_REDUCE_SECONDS = 60
 _GENERATED_BUDGET = Budget(steps=5_000_000)
 
 
 @contextmanager
-def serve(plan: Plan) -> Iterator[Callable[[Task], Checked | Reduced | Audited]]:
-    def handle(task: Task) -> Checked | Reduced | Audited:
+def serve(plan: Plan) -> Iterator[Callable[[Task], object]]:
+    def handle(task: Task) -> object:
+        if isinstance(task, CheckTask):
+            return check(referee, plan, task)
         if isinstance(task, AuditTask):
-            return Audited(audit_forms(referee.machines.get(NATIVE), plan.seed))
-        if isinstance(task, ReduceTask):
-            return reduce(referee, task.finding)
-        return check(referee, plan, task)
+            return audit_forms(referee.machines.get(NATIVE), plan.seed)
+        return _triage(referee, task)
 
-    load_operators()
-    with (
-        Referee(plan.oracles, checkers=plan.checkers) as referee,
-        tempfile.TemporaryDirectory(prefix="trine-") as scratch,
-    ):
-        # Or Hypothesis would leave its caches in the user's folder.
-        os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = scratch
+    define_operators(plan.operators)
+    with Referee(*plan.panel, checkers=plan.checkers) as referee:
         yield handle
+
+
+def _triage(referee: Referee, task: SortTask | ReplayTask) -> object:
+    # Most campaigns find nothing, and none needs these to make its first finding.
+    from fuzz.triage.review import replay_finding
+    from fuzz.triage.sorting import sort_finding
+
+    try:
+        entry = parse_entry(task.text, str(task.path))
+    except IRError as error:
+        raise HarnessError(str(error)) from None
+    if isinstance(task, ReplayTask):
+        return replay_finding(referee, entry)
+    return sort_finding(referee, entry, task.known, task.symptom)
 
 
 def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
     """Stops at the first finding, so that it is stored at once."""
     deadline = time.monotonic() + task.seconds
-    tally, reach = Tally(), Reach(Counter(), {})
+    tally, reach = Tally(), Reach.nothing()
     tried: list[tuple[Supplied, Trial]] = []
     found_at = None
     left = task.numbers
@@ -68,13 +75,13 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
         number, left = left[0], left[1:]
         supplied = supply(plan, number, task.seeds)
         check_module(supplied.case.module)
-        trial = Trial(
-            supplied.case.module, _GENERATED_BUDGET, profile=supplied.case.settings.profile
-        )
+        module, settings = supplied.case
+        variant = Random(plan.seed << 32 | number).getrandbits(16)
+        trial = Trial(module, _GENERATED_BUDGET, profile=settings.profile, variant=variant)
         if not trial.is_defined:
             tally.discarded += 1
             continue
-        referee.check_backend(trial, supplied.case.settings)
+        referee.check_backend(trial, settings)
         tried.append((supplied, trial))
         tally.ops += trial.ops
         seeds = {}
@@ -83,25 +90,21 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
         reach.add(Reach(Counter(trial.events), seeds))
         if trial.failures:
             found_at = cpu_seconds()
-    referee.check_c([trial for _, trial in tried])
+    referee.check_others([trial for _, trial in tried])
 
-    findings = []
+    findings: list[Finding] = []
     for (case, driver, origin, _), trial in tried:
         tally.programs += 1
         tally.executed_ops += trial.executed_ops
         tally.executions += len(case.module.runs)
         tally.checked_by.update(trial.outcomes.keys())
         tally.drivers[driver] += 1
-        if trial.failures:
-            findings.append(make_finding(case, trial.findings[0], origin))
+        # The backend's failure must not hide an outside compiler's, nor one of those another's.
+        firsts: dict[str | None, Failure] = {}
+        for failure in trial.findings:
+            witness = failure.symptom.witness
+            firsts.setdefault(witness if witness in referee.others else None, failure)
+        findings += [make_finding(case, each, origin, referee) for each in firsts.values()]
     return Checked(
         tally, reach, findings, left, 0.0 if found_at is None else cpu_seconds() - found_at
     )
-
-
-def reduce(referee: Referee, finding: Finding) -> Reduced:
-    start = time.monotonic()
-    case = Case(parse(finding.source), finding.settings)
-    reducer = Reducer(referee, case, finding.failure, _REDUCE_SECONDS)
-    smallest = make_finding(reducer.run(), reducer.failure, finding.origin)
-    return Reduced(smallest, time.monotonic() - start)

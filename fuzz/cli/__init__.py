@@ -4,9 +4,12 @@ from pathlib import Path
 
 import click
 
-from fuzz.cli.campaigns import drill, fuzz, plant
+from fuzz.cli.campaigns import fuzz
 from fuzz.cli.common import Commands
-from fuzz.cli.files import check, compile, gen, reduce, run
+from fuzz.cli.drills import drill, plant
+from fuzz.cli.failures import explain, export, reduce
+from fuzz.cli.files import check, compile, gen, run
+from fuzz.cli.triage import merge, report, triage
 from fuzz.cli.wasm import import_
 from fuzz.extensions import load_operators
 
@@ -29,5 +32,7 @@ def main(operators: tuple[Path, ...]) -> None:
     load_operators(operators)
 
 
-for _command in (fuzz, check, run, gen, compile, reduce, drill, plant, import_):
+for _command in (fuzz, check, run, gen, compile, import_, reduce, explain, export):
+    main.add_command(_command)
+for _command in (triage, report, merge, drill, plant):
     main.add_command(_command)

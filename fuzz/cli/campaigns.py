@@ -1,34 +1,30 @@
-"""The subcommands that run campaigns."""
+"""The subcommand that runs a campaign."""
 
-import math
 import os
-import random
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
-from backend.ir.errors import unknown
 from fuzz.cli import common
 from fuzz.cli.common import AGREED, INTERRUPTED, MISMATCH, finish, say
+from fuzz.cli.triage import bucket_facts
 from fuzz.wording import plural
+from oracles.roster import Panel
 
 if TYPE_CHECKING:
     from fuzz.campaign.coordinator import Campaign
+    from fuzz.campaign.journal import Journal, Limits
+    from fuzz.campaign.plan import Plan
+    from fuzz.campaign.pool import Pool
+    from fuzz.corpus import Corpus
 
 _POSITIVE = click.IntRange(min=1)
+_DEFAULT_SECONDS = 60
 _MAX_LISTED = 12
 _ENOUGH_PROGRAMS = 1000
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-
-_seed_option = click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    default=lambda: random.randrange(1 << 24),
-    metavar="N",
-    help="[default: random]",
-)
 
 
 def _cores() -> int:
@@ -40,13 +36,23 @@ def _cores() -> int:
 @click.option("--cpu-time", type=common.duration, help="Stop after this much CPU time in all.")
 @click.option("--programs", type=_POSITIVE, metavar="N", help="Stop after this many programs.")
 @click.option("--max-findings", type=_POSITIVE, metavar="N", help="Stop after this many failures.")
-@_seed_option
+@common.seed_option
 @click.option("-j", "--jobs", type=_POSITIVE, default=_cores, metavar="N", help="[default: cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @common.size_option
 @common.inputs_option
-@common.oracles_option
+@common.panel_options
 @click.option("--checkers/--no-checkers", default=True, help="The checks that need no run.")
-@click.option("--corpus", "folder", type=_FOLDER, default="corpus", show_default=True)
+@click.option(
+    "--from",
+    "sources",
+    multiple=True,
+    type=Path,
+    metavar="PATH",
+    help="Also check and mutate these .ir and .wasm files.",
+)
+@click.option("--corpus", "folder", type=common.FOLDER, default="corpus", show_default=True)
+@click.option("--resume", is_flag=True, help="Go on with the corpus's latest campaign.")
 @common.json_option
 def fuzz(
     seconds: float | None,
@@ -55,66 +61,159 @@ def fuzz(
     max_findings: int | None,
     seed: int,
     jobs: int,
+    scheduler: str | None,
     size: int | None,
     inputs: int,
-    oracles: tuple[str, ...],
+    panel: Panel,
     checkers: bool,
+    sources: tuple[Path, ...],
     folder: Path,
+    resume: bool,
 ) -> None:
     """Run a campaign: generate programs, compare the oracles, reduce and store what fails."""
-    from fuzz.campaign.coordinator import Campaign, Limits
+    from fuzz import extensions
+    from fuzz.campaign.coordinator import Campaign
     from fuzz.campaign.display import watching
+    from fuzz.campaign.journal import Journal, Limits
     from fuzz.campaign.plan import Plan
     from fuzz.corpus import Corpus
-    from oracles.roster import require_oracles
 
-    if len(oracles) == 1:
+    if len(panel.names) == 1:
         raise click.BadParameter("the interpreter needs another oracle", param_hint="--oracles")
-    require_oracles(oracles)
-    corpus = Corpus(folder)
-    seconds = seconds or (math.inf if programs or cpu_time else 60)
-    limits = Limits(seconds, programs, max_findings, cpu_time or math.inf)
-    click.echo(f"seed {seed}, {plural(jobs, 'worker')}, on {', '.join(oracles)}", err=True)
-    status = AGREED
+    operators = tuple(extensions.loaded.items())
+    plan = Plan(seed, panel, size, inputs, checkers, _seed_texts(sources), operators)
+    limits, corpus = Limits(seconds, programs, max_findings, cpu_time), Corpus(folder)
+    if resume:
+        journal = _resumed(corpus, plan, limits)
+    else:
+        is_limited = seconds or programs or cpu_time
+        journal = Journal.begin(
+            plan, limits if is_limited else limits._replace(seconds=_DEFAULT_SECONDS)
+        )
+    plan = journal.plan
+    if scheduler is None:
+        plan.panel.require()
+    corpus.prepare()
+
+    pool = _pool(plan, jobs, scheduler)
+    workers = f"the workers of {scheduler}" if scheduler else plural(jobs, "worker")
+    again = f", resuming after {plural(journal.tally.programs, 'program')}" if resume else ""
+    click.echo(f"seed {plan.seed}, {workers}, on {', '.join(plan.panel.names)}{again}", err=True)
     with watching() as watcher:
-        campaign = Campaign(Plan(seed, oracles, size, inputs, checkers), limits, corpus, watcher)
-        try:
-            campaign.run(jobs)
-        except KeyboardInterrupt:
-            status = INTERRUPTED
+        campaign = Campaign(journal, corpus, pool, watcher)
+        campaign.run()
     report = _report(campaign)
     _summarize(report)
+    status = INTERRUPTED if campaign.was_interrupted else AGREED
     finish(MISMATCH if report["findings"] or report["form_problems"] else status, report)
+
+
+def _seed_texts(sources: tuple[Path, ...]) -> tuple[str, ...]:
+    if not sources:
+        return ()
+    from backend.ir.errors import IRError
+    from backend.ir.printer import format_module
+    from fuzz.sources import find_files, load_runnable
+
+    texts = []
+    for path in find_files(sources):
+        if isinstance(path, IRError):
+            raise path
+        texts.append(format_module(load_runnable(path).module))
+    return tuple(texts)
+
+
+def _pool(plan: "Plan", jobs: int, scheduler: str | None) -> "Pool":
+    from fuzz.campaign.pool import LocalPool
+
+    if scheduler is None:
+        return LocalPool(plan, jobs)
+    from fuzz.campaign.cluster import ClusterPool
+
+    return ClusterPool(plan, scheduler)
+
+
+def _resumed(corpus: "Corpus", plan: "Plan", limits: "Limits") -> "Journal":
+    """Times count from now, and programs from the campaign's start."""
+    from fuzz.campaign.journal import read_journals
+
+    def is_given(option: str) -> bool:
+        return (
+            click.get_current_context().get_parameter_source(option) is not ParameterSource.DEFAULT
+        )
+
+    journals, errors = read_journals(corpus)
+    for error in errors:
+        click.echo(str(error), err=True)
+    fitting = [each for each in journals if each.plan.seed == plan.seed or not is_given("seed")]
+    if not fitting or fitting[-1].schedule is None:
+        raise click.UsageError(f"{corpus.folder} has no such campaign to resume")
+    journal = fitting[-1]
+    old = journal.plan
+    pairs = {
+        "size": (plan.size, old.size),
+        "inputs": (plan.inputs, old.inputs),
+        "checkers": (plan.checkers, old.checkers),
+        "oracles": (plan.panel.oracles, old.panel.oracles),
+    }
+    for option, (now, then) in pairs.items():
+        if is_given(option) and now != then:
+            raise click.UsageError(f"the campaign began with --{option} {then}, and must keep that")
+    # Nothing that a corpus records is ever run, so these must be given again.
+    if plan.fingerprint != journal.fingerprint:
+        raise click.UsageError("give the same --cc, --from and --operators as when it began")
+    panel = Panel(old.panel.oracles, plan.panel.compilers)
+    journal.plan = old._replace(panel=panel, seeds=plan.seeds, operators=plan.operators)
+    if any(limits):
+        used = journal.samples[-1]
+        journal.limits = limits._replace(
+            seconds=limits.seconds and limits.seconds + used.seconds,
+            cpu_seconds=limits.cpu_seconds and limits.cpu_seconds + used.cpu_seconds,
+        )
+    return journal
+
+
+def _findings(campaign: "Campaign") -> list[dict[str, Any]]:
+    """One for each bucket that was hit, in the order of discovery, and for each draft left over."""
+    buckets = {
+        member.path: bucket for bucket in campaign.buckets.all() for member in bucket.members
+    }
+    findings: dict[Path, dict[str, Any]] = {}
+    for path, hits in campaign.filing.hits.items():
+        if bucket := buckets.get(path):
+            seconds = campaign.filing.reduce_seconds.get(path)
+            facts = bucket_facts(bucket) | {"reduce_seconds": seconds, "hits": 0}
+            findings.setdefault(bucket.path, facts)["hits"] += hits
+    for path, draft in campaign.drafts.items():
+        facts = {"kind": draft.kind.value, "ops": draft.ops, "failure": draft.summary}
+        findings[path] = {
+            "path": str(path),
+            **facts,
+            "reduce_seconds": None,
+            "status": "unreduced",
+            "hits": 1,
+        }
+    return list(findings.values())
 
 
 def _report(campaign: "Campaign") -> dict[str, Any]:
     from fuzz.case import Kind
     from fuzz.coverage import known_events
-    from oracles.child import cpu_seconds
 
-    tally = campaign.tally
-    findings = [
-        {
-            "path": str(path),
-            "kind": finding.kind.value,
-            "ops": finding.ops,
-            "failure": finding.summary,
-            "reduce_seconds": reduce_seconds,
-        }
-        for path, finding, reduce_seconds in campaign.findings.values()
-    ]
+    journal, findings = campaign.journal, _findings(campaign)
+    tally = journal.tally
     return {
         **vars(tally),
-        "checked_by": {name: tally.checked_by[name] for name in campaign.plan.oracles},
-        "seed": campaign.plan.seed,
+        "checked_by": {name: tally.checked_by[name] for name in journal.plan.panel.names},
+        "seed": journal.plan.seed,
         "seconds": campaign.seconds,
-        "cpu_seconds": cpu_seconds(),
+        "cpu_seconds": campaign.cpu_seconds,
         "cpu_seconds_to_first_finding": campaign.cpu_seconds_to_finding,
         "findings": [each for each in findings if each["kind"] != Kind.EMULATOR.value],
         "emulator_faults": [each for each in findings if each["kind"] == Kind.EMULATOR.value],
-        "reached": dict(sorted(campaign.feedback.counts.items())),
-        "never_reached": [each for each in known_events() if each not in campaign.feedback.counts],
-        "form_problems": campaign.form_problems,
+        "reached": journal.reached,
+        "never_reached": [each for each in known_events() if each not in journal.reached],
+        "form_problems": journal.form_problems,
     }
 
 
@@ -131,7 +230,8 @@ def _summarize(report: dict[str, Any]) -> None:
         missed = report["never_reached"]
         more = ", ... (--json has them all)" if len(missed) > _MAX_LISTED else ""
         say(f"  never reached: {', '.join(missed[:_MAX_LISTED]) or 'nothing'}{more}")
-    say(plural(len(findings), "finding") if findings else "no findings")
+    hits = plural(sum(each["hits"] for each in findings), "finding")
+    say(f"{hits} in {plural(len(findings), 'bucket')}" if findings else "no findings")
     _list(findings)
     if report["emulator_faults"]:
         say(f"{plural(len(report['emulator_faults']), 'fault')} of Unicorn's alone")
@@ -142,71 +242,6 @@ def _summarize(report: dict[str, Any]) -> None:
 
 def _list(findings: list[dict[str, Any]]) -> None:
     for finding in findings:
-        say(f"  {finding['path']} ({plural(finding['ops'], 'operator')}): {finding['failure']}")
-
-
-def _bug_name(text: str) -> str:
-    from fuzz.drill.planting import bug_names
-
-    if text not in bug_names():
-        raise ValueError(f"{unknown('bug', text, bug_names())} (see trine drill --list)")
-    return text
-
-
-@click.command()
-@click.argument("names", nargs=-1, type=_bug_name, metavar="[BUG]...")
-@click.option("--list", "only_list", is_flag=True, help="Describe the bugs, and plant none.")
-@click.option("--time", "seconds", type=common.duration, default="60s", help="CPU time a bug.")
-@_seed_option
-@common.oracles_option
-@click.option("--corpus", "folder", type=_FOLDER, default="drill-findings", show_default=True)
-@common.json_option
-def drill(
-    names: tuple[str, ...],
-    only_list: bool,
-    seconds: float,
-    seed: int,
-    oracles: tuple[str, ...],
-    folder: Path,
-) -> None:
-    """Plant known bugs, one at a time, and time their discovery."""
-    from fuzz.drill import exercise
-    from fuzz.drill.planting import bug_names, load_bug
-    from oracles.roster import require_oracles
-
-    bugs = [load_bug(name) for name in names or bug_names()]
-    if only_list:
-        for bug in bugs:
-            say(f"{bug.name:28}{bug.description}")
-        finish(
-            AGREED, {"bugs": [{"name": bug.name, "description": bug.description} for bug in bugs]}
-        )
-
-    require_oracles(oracles)
-    results = []
-    options = folder, seed, seconds, ",".join(oracles)
-    for bug in bugs:
-        click.echo(f"\n== {bug.name}: {bug.description}", err=True)
-        results.append(exercise.drill(bug, *options))
-
-    say(
-        f"\n{'bug':28}{'CPU-s to find':>14}{'by execution':>14}{'s to reduce':>13}{'operators':>11}"
-    )
-    for each in results:
-        times = each.cpu_seconds, each.cpu_seconds_by_execution
-        found = "".join(f"{'not found' if time is None else f'{time:.2f}':>14}" for time in times)
-        reduced = f"{each.reduce_seconds:13.2f}{each.ops:11}  {each.path}" if each.found else ""
-        say(f"{each.name:28}{found}{reduced}")
-    status = AGREED if all(each.found for each in results) else MISMATCH
-    finish(status, {"seed": seed, "bugs": [each._asdict() for each in results]})
-
-
-@click.command(context_settings={"allow_interspersed_args": False})
-@click.argument("bugs", type=lambda text: [_bug_name(name) for name in text.split(",")])
-@click.argument("command", nargs=-1, required=True)
-def plant(bugs: list[str], command: tuple[str, ...]) -> None:
-    """Run another command with bugs planted: `trine plant BUG[,BUG] check FILE`."""
-    from fuzz.drill.planting import load_bug, planted
-
-    with planted([load_bug(name) for name in bugs]) as broken:
-        sys.exit(broken.run(*command).returncode)
+        counts = plural(finding["ops"], "operator"), plural(finding["hits"], "hit")
+        facts = ", ".join([finding["status"], *counts])
+        say(f"  {finding['path']} ({facts}): {finding['failure'][:200]}")

@@ -1,19 +1,25 @@
 """What the subcommands share: options, output, and the way from errors to exit statuses."""
 
+import functools
 import json
+import random
 import re
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
-from backend.ir.errors import IRError, unknown
+from backend.ir.errors import IRError
 from backend.settings import Settings
+from oracles.c.compiler import Compiler
 from oracles.errors import HarnessError
-from oracles.roster import INTERPRETER, ORACLES, default_oracles
+from oracles.roster import INTERPRETER, ORACLES, Panel, check_name, default_oracles
+
+if TYPE_CHECKING:
+    from fuzz.junit import Result
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -73,16 +79,15 @@ json_option = _flag(_WANTS_JSON, "Print one JSON object, and nothing else, on st
 bisect_option = _flag(_BISECTING, "Exit with 125 in place of 2 and 3, for git bisect.")
 
 
-def oracle_name(text: str) -> str:
-    if text not in ORACLES:
-        raise ValueError(f"{unknown('oracle', text, ORACLES)} (there are {', '.join(ORACLES)})")
-    return text
-
-
 def oracle_list(text: str) -> tuple[str, ...]:
     """The interpreter is always among them, since it judges whether a run counts."""
-    names = {INTERPRETER, *(oracle_name(name.strip()) for name in text.split(","))}
-    return tuple(name for name in ORACLES if name in names)
+    names = dict.fromkeys([INTERPRETER, *(check_name(name.strip()) for name in text.split(","))])
+    return tuple(name for name in dict.fromkeys([*ORACLES, *names]) if name in names)
+
+
+def compiler(text: str) -> str:
+    Compiler.parse(text)
+    return text
 
 
 def duration(text: str) -> float:
@@ -110,6 +115,60 @@ inputs_option = click.option(
     "--inputs", type=click.IntRange(1, 10_000), default=16, metavar="N", help="Runs of a program."
 )
 file_argument = click.argument("file", type=click.Path(path_type=Path))
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+output_option = click.option("-o", "output", type=OUTPUT, help="Write here, not to stdout.")
+junit_option = click.option("--junit", type=OUTPUT, metavar="OUT", help="Also write JUnit XML.")
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=lambda: random.randrange(1 << 24),
+    metavar="N",
+    help="[default: random]",
+)
+
+
+def panel_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets `--oracles` and `--cc` as one `panel`."""
+
+    @oracles_option
+    @click.option(
+        "--cc",
+        "compilers",
+        type=compiler,
+        multiple=True,
+        metavar="COMMAND",
+        help="A C compiler to test, such as 'clang -O2'; or docker:IMAGE, for the gcc oracle.",
+    )
+    @functools.wraps(command)
+    def with_panel(oracles: tuple[str, ...], compilers: tuple[str, ...], **others: Any) -> None:
+        command(panel=Panel(oracles, compilers), **others)
+
+    return with_panel
+
+
+def deliver(text: str, output: Path | None) -> None:
+    from fuzz.corpus import write_atomically
+
+    if output is None:
+        say(text.removesuffix("\n"))
+    else:
+        write_atomically(output, text.encode())
+
+
+def refuse_overwriting(source: Path, output: Path | None, option: str) -> None:
+    if output is not None and output.resolve() == source.resolve():
+        raise click.BadParameter("this would overwrite the source", param_hint=option)
+
+
+def write_junit(
+    path: Path, suite: str, results: Sequence["Result"], errors: Sequence[IRError]
+) -> None:
+    from fuzz.corpus import write_atomically
+    from fuzz.junit import Result, junit_xml
+
+    broken = [Result(error.path, "error", error.cause, str(error)) for error in errors]
+    write_atomically(path, junit_xml(suite, [*results, *broken]))
 
 
 def settings_options(command: Command) -> Command:

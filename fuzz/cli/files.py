@@ -6,64 +6,58 @@ import click
 
 from backend.ir.errors import IRError
 from fuzz.cli import common
-from fuzz.cli.common import AGREED, BAD_INPUT, MISMATCH, finish, say
+from fuzz.cli.common import AGREED, BAD_INPUT, MISMATCH, deliver, finish, say
 from fuzz.wording import plural
-from oracles.roster import INTERPRETER
+from oracles.roster import INTERPRETER, Panel, check_name
 
 _SEED = click.IntRange(min=0)
 _STAGES = ("ir", "ssa", "mir", "asm", "c", "dot")
 
-_output_option = click.option(
-    "-o",
-    "output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write here, not to stdout.",
-)
-
-
-def _deliver(text: str, output: Path | None) -> None:
-    from fuzz.corpus import write_atomically
-
-    if output is None:
-        say(text.removesuffix("\n"))
-    else:
-        write_atomically(output, text.encode())
-
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
-@common.oracles_option
+@common.panel_options
+@common.junit_option
 @common.bisect_option
 @common.json_option
-def check(paths: tuple[Path, ...], oracles: tuple[str, ...]) -> None:
+def check(paths: tuple[Path, ...], panel: Panel, junit: Path | None) -> None:
     """Run every `run` line of these files or folders on every oracle."""
+    from fuzz.junit import Result
     from fuzz.referee import Referee
     from fuzz.replay import replay
 
     runs = failed = 0
-    files = set()
+    files: dict[Path, Result] = {}
     failures: list[str] = []
-    errors: list[str] = []
-    with Referee(oracles) as referee:
+    errors: list[IRError] = []
+    with Referee(*panel) as referee:
         for result in replay(referee, paths):
             if isinstance(result, IRError):
-                errors.append(str(result))
-                click.echo(errors[-1], err=True)
+                errors.append(result)
+                click.echo(str(result), err=True)
                 continue
-            files.add(result.path)
             runs += len(result.module.runs)
             failed += result.failed_runs
-            for message in result.messages():
-                failures.append(message)
+            messages, name = list(result.messages()), str(result.path)
+            failures += messages
+            for message in messages:
                 say(message)
+            if result.failed_runs:
+                files[result.path] = Result(name, "failure", messages[0], "\n".join(messages))
+            elif result.is_expected_failure:
+                files[result.path] = Result(name, "skipped", "an expected failure")
+                say(f"{name}: fails as expected")
+            files.setdefault(result.path, Result(name))
 
     summary = f"{plural(runs, 'run')} in {plural(len(files), 'file')}"
     unchecked = f"; {plural(len(errors), 'path')} could not be checked" if errors else ""
     if files:
-        say(f"{summary} on {', '.join(oracles)}: {failed} failed{unchecked}")
-    report = {"runs": runs, "failed": failed, "files": len(files), "oracles": oracles}
+        say(f"{summary} on {', '.join(panel.names)}: {failed} failed{unchecked}")
+    if junit is not None:
+        common.write_junit(junit, "trine.check", list(files.values()), errors)
+    report = {"runs": runs, "failed": failed, "files": len(files), "oracles": panel.names}
     status = BAD_INPUT if errors else MISMATCH if failed else AGREED
-    finish(status, {**report, "failures": failures, "errors": errors})
+    finish(status, {**report, "failures": failures, "errors": list(map(str, errors))})
 
 
 # Unknown options pass through, since an argument may be a negative number.
@@ -71,7 +65,7 @@ def check(paths: tuple[Path, ...], oracles: tuple[str, ...]) -> None:
 @common.file_argument
 @click.argument("function")
 @click.argument("args", nargs=-1)
-@click.option("--on", "oracle", type=common.oracle_name, default=INTERPRETER, metavar="ORACLE")
+@click.option("--on", "oracle", type=check_name, default=INTERPRETER, metavar="ORACLE")
 @click.option("--profile", is_flag=True, help="Count calls and allocations by calling context.")
 @common.settings_options
 @common.json_option
@@ -86,8 +80,8 @@ def run(
 ) -> None:
     """Run one function and print its outcome. The default oracle is the interpreter."""
     from backend.ir.parser import parse_run
-    from fuzz.corpus import load
     from fuzz.referee import Referee
+    from fuzz.sources import load
     from oracles.describe import show_outcome
 
     entry = load(file)
@@ -132,7 +126,7 @@ def gen(
         raise click.BadParameter("a tile takes no size, model or mutation", param_hint="--tile")
     module = with_expectations(cook(Recipe(seed, size, like, mutate, tile), inputs).module)
     text = format_module(module)
-    _deliver(text, None)
+    deliver(text, None)
     finish(AGREED, {"text": text, "ops": count_ops(module)})
 
 
@@ -144,7 +138,7 @@ def gen(
 @click.option("--loop", metavar="BLOCK", help="With dot: only the loop around this block.")
 @click.option("--annotate", metavar="LIST", help="With ssa, mir: of frequency,preds,lines,live.")
 @common.settings_options
-@_output_option
+@common.output_option
 @common.json_option
 def compile(
     file: Path,
@@ -157,14 +151,14 @@ def compile(
     """Write an ELF object, by default FILE's name with .o, or print a stage of compilation."""
     from backend.dump import DUMPS, View
     from backend.link.elf import elf_object
-    from fuzz.corpus import load, write_atomically
+    from fuzz.corpus import write_atomically
+    from fuzz.sources import load
     from oracles.c.translate import standalone_c
 
     entry = load(file)
     chosen = common.chosen_settings(entry.settings, level, settings)
     output = output or (None if stage else Path(file.with_suffix(".o").name))
-    if output is not None and output.resolve() == file.resolve():
-        raise click.BadParameter("this would overwrite the source", param_hint="-o")
+    common.refuse_overwriting(file, output, "-o")
     try:
         if stage is None:
             assert output is not None
@@ -176,51 +170,5 @@ def compile(
             text = DUMPS[stage](entry.module, chosen, View(**view))
     except IRError as error:
         raise error.locate(str(file), "") from None
-    _deliver(text, output)
+    deliver(text, output)
     finish(AGREED, {"text": text})
-
-
-@click.command()
-@common.file_argument
-@_output_option
-@click.option(
-    "--time", "seconds", type=common.duration, default="10m", help="Stop after this long."
-)
-@common.oracles_option
-@common.json_option
-def reduce(file: Path, output: Path | None, seconds: float, oracles: tuple[str, ...]) -> None:
-    """Minimize a file on which the oracles disagree. The file itself is left as it is."""
-    from backend.settings import Settings
-    from fuzz.case import Case
-    from fuzz.corpus import format_finding, load
-    from fuzz.finding import make_finding
-    from fuzz.reduce.reducer import Reducer
-    from fuzz.referee import Referee
-    from fuzz.replay import check_everywhere
-
-    entry = load(file)
-    with Referee(oracles) as referee:
-        trial = check_everywhere(referee, entry.module, entry.settings)
-        referee.check_c([trial])
-        if not trial.failures or not entry.module.runs:
-            cause = (
-                "the oracles agree on every run" if entry.module.runs else "there is no run line"
-            )
-            raise IRError(f"nothing to reduce: {cause}").locate(str(file), "")
-        failure = (trial.findings or trial.failures)[0]
-        if not trial.findings:
-            at = entry.module.runs[failure.run or 0].at
-            cause = f"nothing to reduce: no oracle is wrong, but {failure.message}"
-            raise IRError(cause, at).locate(str(file), "")
-        case = Case(entry.module, failure.settings or Settings())
-        reducer = Reducer(referee, case, failure, seconds)
-        try:
-            reducer.run()
-        except KeyboardInterrupt:
-            click.echo("interrupted; this is the smallest so far", err=True)
-
-    finding = make_finding(reducer.best, reducer.failure, entry.origin)
-    text = format_finding(finding)
-    _deliver(text, output)
-    click.echo(f"reduced from {trial.ops} to {plural(finding.ops, 'operator')}", err=True)
-    finish(AGREED, {"text": text, "ops": finding.ops, "kind": finding.kind.value})

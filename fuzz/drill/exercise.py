@@ -23,6 +23,9 @@ class Result(NamedTuple):
     #: The same, with the static checkers off.
     found_by_execution: bool = False
     cpu_seconds_by_execution: float | None = None
+    #: The stage that the bug is in, and the one that was blamed.
+    stage: str = ""
+    blamed: str = ""
 
 
 #: The kinds of finding that only a static checker makes.
@@ -54,9 +57,9 @@ def drill(bug: Bug, folder: Path, seed: int, seconds: float, oracles: str) -> Re
                     first["reduce_seconds"],
                     first["ops"],
                 )
-                return Result(
-                    bug.name, True, *figures, len(report["findings"]), first["path"]
-                ), first["kind"]
+                result = Result(bug.name, True, *figures, len(report["findings"]), first["path"])
+                blamed = first.get("cause", {}).get("stage", "")
+                return result._replace(blamed=blamed), first["kind"]
         return Result(bug.name, found=False), ""
 
     with planted([bug]) as broken:
@@ -64,5 +67,7 @@ def drill(bug: Bug, folder: Path, seed: int, seconds: float, oracles: str) -> Re
         # If a run showed the bug first, the checkers had no part in it.
         by_execution = hunt("--no-checkers")[0] if kind in _STATIC else result
     return result._replace(
-        found_by_execution=by_execution.found, cpu_seconds_by_execution=by_execution.cpu_seconds
+        stage=bug.stage,
+        found_by_execution=by_execution.found,
+        cpu_seconds_by_execution=by_execution.cpu_seconds,
     )

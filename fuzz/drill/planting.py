@@ -28,6 +28,8 @@ class Bug(NamedTuple):
     name: str
     description: str
     hunks: list[Hunk]
+    #: The stage that `explain` should name.
+    stage: str = ""
 
 
 def bug_names() -> list[str]:
@@ -35,7 +37,7 @@ def bug_names() -> list[str]:
 
 
 def load_bug(name: str) -> Bug:
-    """A unified diff, after a description. Hunks are found by their text, not by line numbers."""
+    """A unified diff, after a description and a stage. Hunks are found by their text alone."""
     text = (_BUGS / f"{name}.patch").read_text("utf-8")
     description, *files = text.split("\n--- a/")
     hunks = []
@@ -46,7 +48,8 @@ def load_bug(name: str) -> Bug:
             before = "".join(line[1:] + "\n" for line in lines if not line.startswith("+"))
             after = "".join(line[1:] + "\n" for line in lines if not line.startswith("-"))
             hunks.append(Hunk(heading.splitlines()[0], before, after))
-    return Bug(name, " ".join(description.split()), hunks)
+    description, _, stage = description.partition("\nStage:")
+    return Bug(name, " ".join(description.split()), hunks, stage.strip())
 
 
 class Trine(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from backend.ir.module import Address, Datum
-from backend.ir.types import CC, PTR, Type
+from backend.ir.types import CC, PTR, REF, Type
 from fuzz.generate.choices import Choices
 from fuzz.generate.values import LANDMARKS, extremes, interesting, landmarks, near_midpoint
 
 Arguments = tuple[Datum, ...]
-#: A data object, and the most that a pointer argument may be into it.
+#: A data object, and the most that a pointer argument may be into it. With no name, it is null.
 PointerRoom = tuple[str, int]
 
 #: One run in this many has only landmarks for its numbers.
@@ -24,7 +24,7 @@ def distinct_inputs(
     room: PointerRoom,
     count: int,
 ) -> list[Arguments]:
-    """The first argument is an integer."""
+    """There are `count` of them if the first argument is an integer, and otherwise up to that."""
     runs: dict[Arguments, None] = {}
     phases = [choices.below(LANDMARKS) for _ in types]
     for number in range(count):
@@ -32,13 +32,11 @@ def distinct_inputs(
         turn, place = divmod(number, _LANDMARK_PERIOD)
         if place == _LANDMARK_PERIOD - 1 and turn < LANDMARKS:
             args = _with_landmarks(args, types, [phase + turn for phase in phases])
-        first = args[0]
-        assert isinstance(first, int)
         # Count the first argument upwards until the inputs are new, or it has gone round.
-        for step in range(min(len(runs), types[0].mask) + 1):
-            args = ((first + step) & types[0].mask, *args[1:])
-            if args not in runs:
+        for _ in range(min(len(runs), types[0].mask) if types and types[0].is_int else 0):
+            if args not in runs or not isinstance(args[0], int):
                 break
+            args = ((args[0] + 1) & types[0].mask, *args[1:])
         runs[args] = None
     return list(runs)
 
@@ -62,8 +60,11 @@ def _inputs(
     args: list[Datum] = []
     earlier: dict[Type, int] = {}
     for type in types:
-        if type is PTR:
+        if type is PTR and room[0]:
             args.append(Address(room[0], choices.pick((0, room[1], choices.below(room[1] + 1)))))
+            continue
+        if type is PTR or type is REF:
+            args.append(0)
             continue
         source = mood if mood and choices.percent(75) else choices.below(12) - 4
         if type is CC or type.is_vector or source < _EXTREME:

@@ -1,12 +1,14 @@
 """Small changes to a program that reached something rare, which keep its shape."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import cycle
 
 from backend.ir import tree
 from backend.ir.checker import check_module
 from backend.ir.errors import IRError
-from backend.ir.module import Address, Module
+from backend.ir.module import Address, Module, Run
 from backend.ir.operators import OPS, Op
 from backend.ir.traverse import rewrite, walk_module
 from backend.ir.tree import Const, Node
@@ -22,6 +24,7 @@ from oracles.outcome import Aborted
 
 _ATTEMPTS = 3
 _BUDGET = Budget(steps=5000, frame_bytes=1 << 20, heap_bytes=1 << 17)
+_USER_BUDGET = Budget(steps=100_000)
 
 
 def mutate(case: Case, choices: Choices) -> Case:
@@ -32,7 +35,7 @@ def mutate(case: Case, choices: Choices) -> Case:
         settings = fresh._replace(level=settings.level, cpu=settings.cpu, nursery=settings.nursery)
     for attempts_left in reversed(range(_ATTEMPTS)):
         module = _edited(case.module, choices) if attempts_left else case.module
-        module = _with_new_inputs(module, choices)
+        module = with_new_inputs(module, choices, len(module.runs))
         if _is_sound(module):
             return Case(module, settings)
     return Case(case.module, settings)
@@ -47,25 +50,24 @@ def _alternatives(op: Op, defined: int) -> list[Op]:
     ]
 
 
-def _edited(module: Module, choices: Choices) -> Module:
-    sites = [node for node in walk_module(module) if isinstance(node, (Const, tree.Apply))]
-    changes: dict[Node, Node] = {}
-    for _ in range(choices.below(4) if sites else 0):
-        node = choices.pick(sites)
-        if isinstance(node, tree.Apply):
-            others = _alternatives(node.op, len(OPS))
-            if others and node.op.meaning is not None:
-                changes[node] = node.replace(op=choices.pick(others))
-        elif node.type is not PTR and node.type is not REF:
-            bits = choices.pick(
-                (
-                    node.bits + 1,
-                    node.bits - 1,
-                    special(choices, node.type),
-                    interesting(choices, node.type),
-                )
-            )
-            changes[node] = Const(node.type, bits & node.type.mask)
+def _replacement(node: Node, choices: Choices) -> Node | None:
+    if isinstance(node, tree.Apply):
+        others = _alternatives(node.op, len(OPS))
+        if others and node.op.meaning is not None:
+            return node.replace(op=choices.pick(others))
+    elif isinstance(node, Const) and node.type is not PTR and node.type is not REF:
+        near = node.bits + 1, node.bits - 1
+        bits = choices.pick((*near, special(choices, node.type), interesting(choices, node.type)))
+        return Const(node.type, bits & node.type.mask)
+    return None
+
+
+def _sites(module: Module) -> list[Node]:
+    return [node for node in walk_module(module) if isinstance(node, (Const, tree.Apply))]
+
+
+def _changed_at(module: Module, sites: Sequence[Node], choices: Choices) -> Module:
+    changes = {site: _replacement(site, choices) for site in sites}
     functions = {
         name: function._replace(body=rewrite(function.body, changes.get))
         for name, function in module.functions.items()
@@ -73,7 +75,19 @@ def _edited(module: Module, choices: Choices) -> Module:
     return module._replace(functions=functions)
 
 
-def _with_new_inputs(module: Module, choices: Choices) -> Module:
+def _edited(module: Module, choices: Choices) -> Module:
+    sites = _sites(module)
+    return _changed_at(module, [choices.pick(sites) for _ in sites[: choices.below(4)]], choices)
+
+
+def neighbours(module: Module, choices: Choices) -> Iterator[Module]:
+    """Endlessly, with one literal or operator changed, each in turn. Some may be ill-typed."""
+    for site in cycle(choices.shuffled(_sites(module))):
+        yield _changed_at(module, [site], choices)
+
+
+def with_new_inputs(module: Module, choices: Choices, count: int) -> Module:
+    """For the function of the first run."""
     literals: dict[Type, list[int]] = defaultdict(list)
     for node in walk_module(module):
         if isinstance(node, Const):
@@ -82,14 +96,40 @@ def _with_new_inputs(module: Module, choices: Choices) -> Module:
     room = max([(str(symbol), offset) for symbol, offset in pointers], default=("", 0))
     first = module.runs[0]
     types = module.signature(first.function).params
-    inputs = distinct_inputs(choices, types, literals, room, len(module.runs))
-    return module._replace(runs=tuple(first._replace(args=args) for args in inputs))
+    inputs = distinct_inputs(choices, types, literals, room, count)
+    return module._replace(runs=tuple(Run(first.function, args) for args in inputs))
 
 
-def _is_sound(module: Module) -> bool:
+def vary(module: Module, choices: Choices, inputs: int, *, edits: bool) -> Case:
+    """A user's program under random settings, on some of its own inputs and on new ones."""
+    own = [run._replace(expected=None) for run in choices.shuffled(module.runs)[:inputs]]
+    varied = module._replace(runs=tuple(own))
+    if edits:
+        fresh = [with_new_inputs(module._replace(runs=(run,)), choices, 1).runs[0] for run in own]
+        edited = _edited(module, choices)._replace(
+            runs=tuple(choices.shuffled(own + fresh)[:inputs])
+        )
+        if _is_well_typed(edited) and (edited := with_defined_runs(edited, _USER_BUDGET)).runs:
+            varied = edited
+    return Case(varied, random_settings(choices, allocates=False))
+
+
+def with_defined_runs(module: Module, budget: Budget) -> Module:
+    interpreter = Interpreter(module, budget)
+    runs = [run for run in module.runs if not isinstance(interpreter.run(run).ending, Aborted)]
+    return module._replace(runs=tuple(runs))
+
+
+def _is_well_typed(module: Module) -> bool:
     try:
         check_module(module)
     except IRError:
+        return False
+    return True
+
+
+def _is_sound(module: Module) -> bool:
+    if not _is_well_typed(module):
         return False
     interpreter = Interpreter(module, _BUDGET)
     return not any(isinstance(interpreter.run(run).ending, Aborted) for run in module.runs)

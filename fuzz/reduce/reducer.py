@@ -13,13 +13,12 @@ from backend.ir.printer import format_module
 from backend.ir.traverse import assigned_by, is_op, walk
 from backend.ir.types import Type
 from backend.settings import REGISTER_LIMITS, Settings
-from fuzz.case import Case, Failure, Kind, Symptom
+from fuzz.case import Case, Failure, Symptom
 from fuzz.reduce import calls, expressions, interface, statements
 from fuzz.reduce.rename import renamed
 from fuzz.reduce.view import Edit, View, without_unused
 from fuzz.referee import Referee, Trial
 from oracles.interp.engine import Budget
-from oracles.roster import GCC
 
 #: Those that remove the most for each try come first.
 PASSES: list[Callable[[View], Iterator[Edit]]] = [
@@ -93,7 +92,16 @@ def weight(module: Module) -> tuple[int, ...]:
 class Reducer:
     """`best` and `failure` are valid at every moment, so a reduction can be stopped early."""
 
-    def __init__(self, referee: Referee, case: Case, failure: Failure, seconds: float):
+    def __init__(
+        self,
+        referee: Referee,
+        case: Case,
+        failure: Failure,
+        seconds: float,
+        is_same_bug: Callable[[Case, Failure], bool] = lambda case, failure: True,
+    ):
+        """`is_same_bug` is a stricter test than that of the symptom."""
+        self._is_same_bug = is_same_bug
         self._referee = referee
         self._symptom: Symptom = failure.symptom
         self._deadline = time.monotonic() + seconds
@@ -178,14 +186,8 @@ class Reducer:
         trial = Trial(case.module, self._budget, profile=case.settings.profile)
         if not trial.is_defined:
             return False
-        if self._symptom.witness == GCC:
-            self._referee.check_c([trial])
-        else:
-            # It takes both machines to show that the emulator is at fault.
-            only = None if self._symptom.kind is Kind.EMULATOR else self._symptom.witness
-            self._referee.check_backend(trial, case.settings, only)
-        for failure in trial.failures:
-            if failure.symptom == self._symptom:
-                self.failure = failure
-                return True
-        return False
+        failure = self._referee.retry(trial, case.settings, self._symptom)
+        if failure is None or not self._is_same_bug(case, failure):
+            return False
+        self.failure = failure
+        return True

@@ -4,7 +4,8 @@ gcc's time goes with the number of statements, so pure operators stay nested, an
 temporary only when the order of evaluation needs one.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from backend.ir import tree
@@ -19,6 +20,26 @@ from oracles.c.operators import c_literal, c_operator, c_string, c_type
 _MAX_EXPRESSION = 400
 _LEAVE = object()
 _IMPLICIT_OBJECTS = {"context": CONTEXT, "module": MODULE_INFO}
+
+
+def _conditional_jump(stmt: tree.Stmt) -> tree.Stmt | None:
+    """The one statement of an `if` that has no `else`."""
+    if isinstance(stmt, tree.If) and len(stmt.blocks[0]) == 1 and not stmt.blocks[1]:
+        return stmt.blocks[0][0]
+    return None
+
+
+def _bottom_tested_loops(body: Body) -> dict[int, int]:
+    """From the index of a label to that of the last `if` that only goes back to it."""
+    labels: dict[str, int] = {}
+    loops = {}
+    for index, stmt in enumerate(body):
+        jump = _conditional_jump(stmt)
+        if isinstance(stmt, tree.Label):
+            labels[stmt.name] = index
+        elif isinstance(jump, tree.Goto) and jump.label in labels:
+            loops[labels[jump.label]] = index
+    return loops
 
 
 class BodyWriter:
@@ -37,6 +58,8 @@ class BodyWriter:
         self._writes = 0
         #: The label of the innermost `except` that guards this point.
         self._except: str | None = None
+        #: The handler that a `break` here would exit to.
+        self._break: Handler | None = None
         if unit.profiles:
             self._declarations.append("u64 context = profile_context;")
 
@@ -99,11 +122,13 @@ class BodyWriter:
         if op.name in _IMPLICIT_OBJECTS:
             return self._unit.address(_IMPLICIT_OBJECTS[op.name])
         self._unit.ops[op] = None
-        text = c_operator(op).expression.format(*self._operands(node), line=node.at.line)
+        style = self._unit.style
+        text = c_operator(op, style).expression.format(*self._operands(node), line=node.at.line)
         if op.name == "alloc" and self._unit.profiles:
             self._code.append(f"{self._count(node, '0')};")
         is_pure = not op.traps and op.name != "alloc"
-        return text if is_pure and len(text) <= _MAX_EXPRESSION else self._now(node.type, text)
+        stays_nested = is_pure and style.is_nested and len(text) <= _MAX_EXPRESSION
+        return text if stays_nested else self._now(node.type, text)
 
     def _address_of(self, node: tree.AddressOf) -> str:
         if node.name in self._slots:
@@ -168,8 +193,24 @@ class BodyWriter:
     # Statements
 
     def _body(self, body: Body) -> None:
-        for stmt in body:
-            self._STATEMENTS[type(stmt)](self, stmt)
+        loops = _bottom_tested_loops(body) if self._unit.style.is_structured else {}
+        index = 0
+        while index < len(body):
+            self._STATEMENTS[type(body[index])](self, body[index])
+            if index in loops:
+                self._code.append("do {")
+                with self._breaking_to(None):
+                    self._body(body[index + 1 : loops[index]])
+                    index = loops[index]
+                    self._code.append(f"}} while ({self._operands(body[index])[0]});")
+            index += 1
+
+    @contextmanager
+    def _breaking_to(self, target: Handler | None) -> Iterator[None]:
+        """For all that is written inside a C loop or a case."""
+        outer, self._break = self._break, target
+        yield
+        self._break = outer
 
     def _assign_operands(self, targets: Sequence[Var], node: Node) -> None:
         values = self._operands(node)
@@ -214,23 +255,40 @@ class BodyWriter:
         heads = [" ".join(f"case {c_literal(node.type, v)}:" for v in each) for each in node.cases]
         for head, body in zip([*heads, "default:"], node.blocks, strict=True):
             self._code.append(head)
-            self._body(body)
+            with self._breaking_to(None):
+                self._body(body)
             self._code.append("break;")
         self._code.append("}")
 
-    def _loop(self, node: tree.Loop) -> None:
-        # A constant condition, because C may assume that any other loop ends.
+    def _loop(self, node: tree.Loop, done: Handler | None = None) -> None:
+        body, head = node.blocks[0], len(self._code)
         self._code.append("for (;;) {")
-        self._body(node.blocks[0])
+        jump = _conditional_jump(body[0]) if body else None
+        with self._breaking_to(done):
+            if done and isinstance(jump, tree.Exit) and jump.handler == done.name and not jump.args:
+                (condition,), body = self._operands(body[0]), body[1:]
+                if len(self._code) == head + 1:
+                    self._code[head] = f"while (!{condition}) {{"
+                else:
+                    self._code.append(f"if ({condition}) break;")
+            self._body(body)
         self._code.append("}")
 
     def _catch(self, node: tree.Catch) -> None:
         own = {handler.name: (handler, self._label_for(object())) for handler in node.handlers}
         outer, self._handlers = self._handlers, self._handlers | own
         end = self._label_for(object())
-        self._body(node.blocks[0])
-        for (_, label), body in zip(own.values(), node.blocks[1:], strict=True):
-            self._code += [f"goto {end};", f"{label}:;"]
+        guarded = node.blocks[0]
+        loop = guarded[-1] if guarded and own and self._unit.style.is_structured else None
+        if isinstance(loop, tree.Loop):
+            # Nothing runs off a loop, so a `break` can lead into the first handler.
+            self._body(guarded[:-1])
+            self._loop(loop, node.handlers[0])
+        else:
+            self._body(guarded)
+        for (handler, label), body in zip(own.values(), node.blocks[1:], strict=True):
+            follows_loop = isinstance(loop, tree.Loop) and handler is node.handlers[0]
+            self._code += [f"{label}:;"] if follows_loop else [f"goto {end};", f"{label}:;"]
             self._body(body)
         self._code.append(f"{end}:;")
         self._handlers = outer
@@ -238,7 +296,7 @@ class BodyWriter:
     def _exit(self, node: tree.Exit) -> None:
         handler, label = self._handlers[node.handler]
         self._assign_operands(handler.params, node)
-        self._code.append(f"goto {label};")
+        self._code.append("break;" if handler is self._break else f"goto {label};")
 
     def _label(self, node: tree.Label) -> None:
         self._code.append(f"{self._label_for(node.name)}:;")

@@ -7,16 +7,20 @@ from backend.ir.operators import Op
 from backend.ir.survey import Survey
 from backend.ir.types import Signature, Type
 from oracles.c.operators import c_type
+from oracles.c.styles import Style
 
 
 class Names:
     """It also notes what the C refers to, so that only those things get a definition."""
 
-    def __init__(self, module: Module, survey: Survey, prefix: str, *, profiles: bool):
+    def __init__(
+        self, module: Module, survey: Survey, prefix: str, *, profiles: bool, style: Style
+    ):
         self.module = module
         self.survey = survey
         self.prefix = prefix
         self.profiles = profiles
+        self.style = style
         self.names: dict[str, str] = {}
         tables = {"data": module.objects(), "func": module.functions, "extern": module.externs}
         for stem, table in tables.items():

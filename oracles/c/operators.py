@@ -15,6 +15,8 @@ from typing import NamedTuple
 from backend.ir.extension import EXTENSIONS
 from backend.ir.operators import Op
 from backend.ir.types import CC, F32, F64, PTR, REF, Type
+from oracles.c.portable import PORTABLE, without_builtins
+from oracles.c.styles import SHIELDED, Style
 
 _NONZERO = 'if (b == 0) trap("div_zero");'
 _NOT_MIN_BY_MINUS_ONE = 'if (a == $MIN && ($S)b == -1) trap("overflow");'
@@ -181,21 +183,24 @@ class COperator(NamedTuple):
 
 
 @cache
-def c_operator(op: Op) -> COperator:
+def c_operator(op: Op, style: Style = SHIELDED) -> COperator:
     if op in EXTENSIONS:
-        return _helper(op, EXTENSIONS[op].c)
+        return _helper(op, EXTENSIONS[op].c, style)
     if not op.params:
         # The address of an object, whose name depends on the module.
         return COperator("")
     type = op.type
     by_type = _FLOAT if type.is_float else _CONDITION if type is CC else _INTEGER
     template = _ANY_TYPE.get(op.name) or _CONVERSION.get(op.name) or by_type[op.name]
+    if style.is_portable:
+        template = PORTABLE.get(op.text) or PORTABLE.get(op.name) or without_builtins(template)
     is_narrow = type.bits < 32
     text = Template(template).substitute(
         T=c_type(type),
         S=f"s{type.bits}",
         W=f"u{max(type.bits, 32)}",
         FROM_S=f"s{op.params[0].bits}",
+        FROM_T=c_type(op.params[0]),
         BITS=type.bits,
         TOP=type.bits - 1,
         MIN=f"{type.sign:#x}u",
@@ -203,11 +208,30 @@ def c_operator(op: Op) -> COperator:
         fit=f"({c_type(type)})" if is_narrow else "",
         wide="(u32)" if is_narrow else "",
     )
-    return _helper(op, text) if "return" in text else COperator(text)
+    if "return" not in text:
+        return COperator(text)
+    is_one_expression = text.startswith("return ")
+    return (
+        _in_place(op, text) if style.is_inlined and is_one_expression else _helper(op, text, style)
+    )
 
 
-def _helper(op: Op, body: str) -> COperator:
-    name = op.text.replace(".", "_")
+def _in_place(op: Op, body: str) -> COperator:
+    """Casts do the conversions that a call and its return would."""
+
+    def converted(type: Type, text: str) -> str:
+        return f"({text})" if type.is_vector else f"(({c_type(type)}){text})"
+
+    def operand(match: re.Match[str]) -> str:
+        index = "abc".index(match[0])
+        return converted(op.params[index], f"{{{index}}}")
+
+    expression = re.sub(r"\b[abc]\b", operand, body.removeprefix("return ").removesuffix(";"))
+    return COperator(converted(op.result, f"({expression})"))
+
+
+def _helper(op: Op, body: str, style: Style) -> COperator:
+    name = "plain_" * style.is_portable + op.text.replace(".", "_")
     params = [f"{c_type(type)} {name}" for type, name in zip(op.params, "abcdefgh", strict=False)]
     operands = [f"{{{index}}}" for index in range(len(params))]
     if op.traps:

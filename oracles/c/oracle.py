@@ -1,171 +1,123 @@
-"""Many programs in one C file, since starting gcc costs more than compiling a program."""
+"""A C compiler as an oracle."""
 
-import struct
 from collections.abc import Sequence
-from io import BytesIO
 from pathlib import Path
 
 from backend.ir.extension import EXTENSIONS
 from backend.ir.limits import MAX_TRACE
-from backend.ir.module import Address, Function, Raises, Returns, Run, Symbol, Traps
 from backend.ir.operators import OPS
-from backend.ir.types import I64, Type
-from backend.runtime.layout import Frame
-from backend.runtime.profile import read_profile
-from oracles.c.names import in_words
-from oracles.c.operators import c_operator
-from oracles.c.toolchain import Toolchain
-from oracles.c.translate import PRELUDE, Translation, helper_definitions
-from oracles.outcome import Aborted, Ending, ExternCall, Outcome, Problem
+from oracles.c.batch import Batch, Version
+from oracles.c.compiler import Compiler
+from oracles.c.styles import SHIELDED, VARIED, Style
+from oracles.c.toolchain import Toolchain, ToolFailed
+from oracles.c.translate import PRELUDE, helper_definitions
+from oracles.compare import difference
+from oracles.errors import HarnessError
+from oracles.outcome import Outcome
 from oracles.subject import Subject
 
-# The protocol of runner.c.
-_RETURNED, _TRAPPED, _RAISED, _FAULTED, _TIMED_OUT = range(1, 6)
-_NO_OBJECT = I64.mask
-_PATIENCE_MICROSECONDS = 1_000_000
+_STAND_IN_MAIN = "void trap_at(const char *kind, int line) { for (;;); } int main(void) { }"
 
 
 class COracle:
-    def __init__(self, toolchain: Toolchain):
-        self._toolchain = toolchain
-        self._has_runner = False
+    def __init__(self, compiler: Compiler):
+        self.toolchain = Toolchain(compiler)
+        #: Those that the compiler accepts. Empty until the workplace has been prepared.
+        self._styles: Sequence[Style] = ()
+
+    @property
+    def styles(self) -> Sequence[Style]:
+        self._prepare()
+        return self._styles
+
+    def try_file(self, source: str) -> str | None:
+        """Build and run a whole program. Says how that went wrong, if it did."""
+        try:
+            self.toolchain.compile("alone.c", source, "-o", "alone", "-lm")
+            self.toolchain.run("alone", b"", 0)
+        except ToolFailed as failed:
+            self._styles = ()
+            return str(failed)
+        return None
 
     def run(self, subjects: Sequence[Subject]) -> list[list[Outcome]]:
-        if not self._has_runner:
-            runner = Path(__file__).with_name("runner.c").read_text("ascii")
-            helpers = helper_definitions(op for op in OPS.values() if op not in EXTENSIONS)
-            source = f"{PRELUDE}{helpers}#define MAX_TRACE {MAX_TRACE}\n{runner}"
-            self._toolchain.compile(source, "-c", "-o", "runner.o")
-            self._has_runner = True
-        batch = _Batch(subjects)
-        self._toolchain.compile(batch.source(), "runner.o", "-o", "batch", "-pthread", "-lm")
-        answers = BytesIO(self._toolchain.run("batch", bytes(batch.requests), batch.seconds))
-        return [
-            [_Answer(answers).outcome(unit, run) for run in unit.module.runs]
-            for unit in batch.units
-        ]
+        """Of a subject that is tried in several styles, the first that goes wrong is given."""
+        self._prepare()
+        styles = [self._styles_of(subject) for subject in subjects]
+        pairs = zip(subjects, styles, strict=True)
+        answers = iter(self._answers([(subject, each) for subject, own in pairs for each in own]))
+        chosen = []
+        for subject, own in zip(subjects, styles, strict=True):
+            tried = [next(answers) for _ in own]
+            wrong = (each for each in tried if len(tried) > 1 and _differs(subject, each))
+            chosen.append(next(wrong, tried[0]))
+        return chosen
+
+    def _styles_of(self, subject: Subject) -> Sequence[Style]:
+        if subject.variant is None:
+            return self._styles
+        return [self._styles[subject.variant % len(self._styles)]]
+
+    def _prepare(self) -> None:
+        """If the compiler fails on this, no program is to blame."""
+        if self._styles:
+            return
+        compiler = self.toolchain.compiler
+        runner = Path(__file__).with_name("runner.c").read_text("ascii")
+        helpers = helper_definitions(op for op in OPS.values() if op not in EXTENSIONS)
+        shared = "" if compiler.is_target else helpers
+        source = f"{PRELUDE}{shared}#define MAX_TRACE {MAX_TRACE}\n{runner}"
+        styles: Sequence[Style] = [SHIELDED]
+        if compiler.is_target:
+            has_builtins = self._links(f"{PRELUDE}{helpers}{_STAND_IN_MAIN}")
+            styles = [style for style in VARIED if has_builtins or style.is_portable]
+        try:
+            self.toolchain.compile("runner.c", source, "-O0", "-c", "-o", "runner.o")
+        except ToolFailed as failed:
+            raise HarnessError(f"{compiler.name} cannot compile the harness: {failed}") from None
+        self._styles = styles
+
+    def _links(self, source: str) -> bool:
+        try:
+            self.toolchain.compile("probe.c", source, "-O0", "-o", "probe", "-lm")
+        except ToolFailed:
+            return False
+        return True
+
+    def _answers(self, versions: Sequence[Version]) -> list[list[Outcome]]:
+        """If a batch fails, each program goes alone. Only one that fails twice is to blame."""
+        try:
+            return self._answer_batch(versions)
+        except ToolFailed:
+            self._recover()
+        answers = []
+        for version in versions:
+            try:
+                answers += self._answer_batch([version])
+            except ToolFailed as failed:
+                answers.append([Outcome(failed.ending) for _ in version[0].references])
+                self._recover()
+        return answers
+
+    def _recover(self) -> None:
+        self._styles = ()
+        self._prepare()
+        try:
+            self._answer_batch([])
+        except ToolFailed as failed:
+            name = self.toolchain.compiler.name
+            raise HarnessError(f"{name} fails on an empty program: {failed}") from None
+
+    def _answer_batch(self, versions: Sequence[Version]) -> list[list[Outcome]]:
+        batch = Batch(versions)
+        linking = "runner.o", "-o", "batch", "-pthread", "-lm"
+        self.toolchain.compile("batch.c", batch.source(), *linking)
+        return batch.outcomes(self.toolchain.run("batch", bytes(batch.requests), batch.seconds))
 
     def close(self) -> None:
-        self._toolchain.close()
+        self.toolchain.close()
 
 
-class _Batch:
-    def __init__(self, subjects: Sequence[Subject]):
-        self.units: list[Translation] = []
-        self._entries: list[str] = []
-        self._objects: list[str] = []
-        self.requests = bytearray()
-        #: By the wall clock, and so far above the sum of the runs' own limits.
-        self.seconds = 120.0
-        for subject in subjects:
-            self._add(subject)
-
-    def _add(self, subject: Subject) -> None:
-        module, references, survey = subject
-        profiles = any(reference.profile is not None for reference in references)
-        unit = Translation(module, survey, f"m{len(self.units)}_", "static ", profiles=profiles)
-        self.units.append(unit)
-        symbols = _symbols(unit)
-        objects = [len(self._objects), len(symbols)]
-        self._objects += [f"{unit.address(symbol)}, {size}," for symbol, size in symbols.items()]
-        object_numbers = {symbol: index for index, symbol in enumerate(symbols)}
-        entry_numbers: dict[str, int] = {}
-        for run, reference in zip(module.runs, references, strict=True):
-            function = module.functions[run.function]
-            if run.function not in entry_numbers:
-                entry_numbers[run.function] = len(self._entries)
-                self._entries.append(_entry(unit, function, len(self._entries)))
-            microseconds = (
-                _PATIENCE_MICROSECONDS + reference.steps + reference.collector_steps // 16
-            )
-            self.seconds += 2 * microseconds / 1e6
-            args = []
-            for arg, param in zip(run.args, function.params, strict=True):
-                if isinstance(arg, Address):
-                    assert arg.symbol is not None
-                    args += [object_numbers[arg.symbol], arg.offset]
-                    continue
-                for at in range(param.type.words):
-                    args += [_NO_OBJECT, arg >> 64 * at & I64.mask]
-            counts = [len(args) // 2, sum(type.words for type in function.results)]
-            words = [entry_numbers[run.function], *objects, *counts, microseconds, *args]
-            self.requests += struct.pack(f"<{len(words)}Q", *words)
-
-    def source(self) -> str:
-        ops = dict.fromkeys(op for unit in self.units for op in unit.ops)
-        built_in = [c_operator(op) for op in ops if op not in EXTENSIONS]
-        entries = "".join(f"entry{number}," for number in range(len(self._entries)))
-        return "\n".join(
-            [
-                PRELUDE,
-                *(f"{helper.prototype};" for helper in built_in if helper.body),
-                helper_definitions((op for op in ops if op in EXTENSIONS), "static "),
-                *(unit.text for unit in self.units),
-                *self._entries,
-                f"void (*const entries[])(const u64 *, u64 *) = {{{entries} 0}};",
-                f"const u64 objects[] = {{{''.join(self._objects)} 0}};",
-            ]
-        )
-
-
-def _symbols(unit: Translation) -> dict[Symbol, int]:
-    """Everything whose address a run can show, with the size of its data."""
-    symbols: dict[Symbol, int] = {name: data.size for name, data in unit.module.objects().items()}
-    code: list[Symbol] = [*unit.described, *unit.survey.labels]
-    return symbols | dict.fromkeys(code, 0)
-
-
-def _entry(unit: Translation, function: Function, number: int) -> str:
-    """Calls a function with arguments from one array of words, and its results go to another."""
-    call = f"{unit.names[function.name]}({', '.join(in_words('args', function.signature.params))})"
-    stores = in_words("results", function.results)
-    if len(stores) > 1:
-        copies = "".join(f" {store} = all.r{at};" for at, store in enumerate(stores))
-        body = f"{unit.result_type(function.results)} all = {call};{copies}"
-    else:
-        body = " = ".join([*stores, call]) + ";"
-    return f"static void entry{number}(const u64 *args, u64 *results) {{ {body} }}"
-
-
-class _Answer:
-    """Reads what `answer` in runner.c writes."""
-
-    def __init__(self, stream: BytesIO):
-        self._stream = stream
-
-    def _word(self) -> int:
-        return int.from_bytes(self._stream.read(8), "little")
-
-    def _bytes(self) -> bytes:
-        return self._stream.read(self._word())
-
-    def outcome(self, unit: Translation, run: Run) -> Outcome:
-        module = unit.module
-        status, detail, exception = self._word(), self._bytes().decode(), self._word()
-        results, call_log, nodes = BytesIO(self._bytes()), self._bytes(), self._bytes()
-        trace = [Frame(self._bytes().decode(), self._word()) for _ in range(self._word())]
-        objects = {symbol: (self._word(), self._bytes()) for symbol in _symbols(unit)}
-        addresses = {symbol: address for symbol, (address, _) in objects.items()}
-        data = {name: objects[name][1] for name in module.objects()}
-
-        calls, log, externs = [], BytesIO(call_log), list(module.externs.values())
-        while number := log.read(8):
-            name, signature, _ = externs[int.from_bytes(number, "little")]
-            calls.append(ExternCall(name, _values(log, signature.params)))
-        names = {addresses[name]: name for name in unit.described}
-        profile = read_profile(nodes, names) if unit.profiles else None
-
-        ending: Ending
-        if status == _RETURNED:
-            ending = Returns(_values(results, module.signature(run.function).results))
-        elif status == _TRAPPED:
-            ending = Traps(detail)
-        elif status == _RAISED:
-            ending = Raises(exception)
-        else:
-            ending = Aborted(Problem.HANG if status == _TIMED_OUT else Problem.FAULT, detail)
-        return Outcome(ending, data, calls, trace, profile, addresses=addresses)
-
-
-def _values(words: BytesIO, types: Sequence[Type]) -> tuple[int, ...]:
-    return tuple([int.from_bytes(words.read(8 * type.words), "little") for type in types])
+def _differs(subject: Subject, outcomes: Sequence[Outcome]) -> bool:
+    triples = zip(subject.module.runs, subject.references, outcomes, strict=True)
+    return any(difference(subject.module, *each) for each in triples)

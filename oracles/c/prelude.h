@@ -1,3 +1,6 @@
+/* An exported file takes only the declarations that it needs, so each begins a line, and has its
+   name before any bracket that is not around that name. */
+
 typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
@@ -10,12 +13,21 @@ typedef float f32;
 typedef double f64;
 
 /* Memory is accessed at any alignment, and as any type. */
-#define ANYWHERE(type) typedef type any_##type __attribute__((aligned(1), may_alias));
-ANYWHERE(u8) ANYWHERE(u16) ANYWHERE(u32) ANYWHERE(u64) ANYWHERE(f32) ANYWHERE(f64)
-#define VECTOR(bits) \
-  typedef struct __attribute__((packed, may_alias)) { u64 word[bits / 64]; } \
-  vec##bits, any_vec##bits;
-VECTOR(64) VECTOR(128) VECTOR(256)
+typedef u8 any_u8;
+typedef u16 any_u16 __attribute__((aligned(1), may_alias));
+typedef u32 any_u32 __attribute__((aligned(1), may_alias));
+typedef u64 any_u64 __attribute__((aligned(1), may_alias));
+typedef f32 any_f32 __attribute__((aligned(1), may_alias));
+typedef f64 any_f64 __attribute__((aligned(1), may_alias));
+struct vec64 { u64 word[1]; } __attribute__((packed, may_alias));
+struct vec128 { u64 word[2]; } __attribute__((packed, may_alias));
+struct vec256 { u64 word[4]; } __attribute__((packed, may_alias));
+typedef struct vec64 vec64;
+typedef struct vec128 vec128;
+typedef struct vec256 vec256;
+typedef vec64 any_vec64;
+typedef vec128 any_vec128;
+typedef vec256 any_vec256;
 
 static inline f32 f32_from_bits(u32 bits) { return *(any_f32 *)&bits; }
 static inline f64 f64_from_bits(u64 bits) { return *(any_f64 *)&bits; }
@@ -23,29 +35,3 @@ static inline f64 f64_from_bits(u64 bits) { return *(any_f64 *)&bits; }
 /* A function's address is that of one of these. `resume` takes its arguments from a buffer, and
    may itself return with another tail call pending. */
 struct function { void (*call)(void), (*resume)(void); };
-
-/* The rest is what the harness supplies. */
-
-/* Ends the run. */
-void trap_at(const char *kind, int line) __attribute__((noreturn));
-#define trap(kind) trap_at(kind, line)
-
-/* A raise sets `raised`, and every caller returns until one has a handler. */
-extern int raised;
-extern u64 exception;
-void raise_at(u64 value, const char *function, int line);
-void left_call(const char *function, int line);
-
-/* A tail call sets this, and returns to a loop that makes the call. */
-extern void (*pending_call)(void);
-
-/* Zeros that last until the run ends. */
-u64 allocate_object(u64 bytes);
-
-/* An extern begins its call, logs its arguments, and then makes its results. */
-void begin_extern(u64 number, u64 seed);
-void log_argument(const void *value, u64 size);
-void make_result(void *value, u64 size, u64 position);
-
-extern u64 profile_context;
-u64 count_site(u64 context, u64 site, u64 callee);

@@ -1,60 +1,79 @@
-"""The local C compiler, and the programs that it builds."""
+"""A C compiler in its workplace, and the programs that it builds."""
 
+import errno
 import os
 import signal
-import subprocess
-import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
+from functools import cached_property
 
+from oracles.c.compiler import Compiler
+from oracles.c.workplace import Command, Ended, Folder, Workplace
 from oracles.errors import HarnessError
+from oracles.outcome import Aborted, Problem
 
-# No contraction into fused multiply-adds, and no library call just to set errno.
-_FLAGS = ("-O0", "-w", "-pipe", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing")
-# Leaves out what gcc would spend time on and no run needs.
-_LEAN = ("-fno-asynchronous-unwind-tables", "-fno-stack-protector")
+#: Seconds that a compiler has for a short file. Set this on a very slow machine.
+PATIENCE_VARIABLE = "TRINE_CC_SECONDS"
+
+# Some fifty times what compiling takes, since the limit is only there to end a compiler that hangs.
+_PATIENCE = 20
+_BYTES_PER_SECOND, _OPTIMISED_BYTES_PER_SECOND = 10_000, 1000
+_DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "File size limit exceeded")
+
+
+class ToolFailed(Exception):
+    """The compiler or its program did not end well. That may be the fault of one input."""
+
+    def __init__(self, problem: Problem, detail: str):
+        super().__init__(detail)
+        self.ending = Aborted(problem, detail)
 
 
 class Toolchain:
-    """Works in a folder of its own, which `close` removes."""
+    def __init__(self, compiler: Compiler):
+        self.compiler = compiler
+        self._workplace: Workplace
+        if compiler.image is None:
+            self._workplace = Folder()
+        else:
+            from oracles.c.container import Container  # slow to import
 
-    def __init__(self, command: Sequence[str] = ("gcc",)):
-        self._command = [*command[:1], *_FLAGS, *_LEAN, *command[1:]]
-        self._folder = tempfile.TemporaryDirectory(prefix="trine-c-")
+            self._workplace = Container(compiler.image)
+        try:
+            self._patience = float(os.environ.get(PATIENCE_VARIABLE, _PATIENCE))
+        except ValueError:
+            raise HarnessError(f"{PATIENCE_VARIABLE} must be a number of seconds") from None
 
-    def compile(self, source: str, *arguments: str) -> None:
-        # Generous, since it is only there to end a compiler that hangs.
-        seconds = 120 + len(source) / 1000
-        self._execute([*self._command, "-xc", "-", "-xnone", *arguments], source.encode(), seconds)
+    def compile(self, file: str, source: str, *arguments: str) -> None:
+        speed = _OPTIMISED_BYTES_PER_SECOND if self.compiler.is_target else _BYTES_PER_SECOND
+        words = (*self.compiler.command, file, *arguments)
+        command = Command(words, file, source.encode(), self._patience + len(source) / speed)
+        self._execute(command, Problem.COMPILER_CRASH, Problem.COMPILER_HANG)
 
-    def run(self, program: str, requests: bytes, seconds: float) -> bytes:
-        return self._execute([str(Path(self._folder.name, program))], requests, seconds)
+    def run(self, program: str, stdin: bytes, seconds: float) -> bytes:
+        command = Command((f"./{program}",), "input", stdin, self._patience + seconds)
+        return self._execute(command, Problem.FAULT, Problem.HANG).stdout
 
-    def _execute(self, command: list[str], stdin: bytes, seconds: float) -> bytes:
-        name = Path(command[0]).name
-        with subprocess.Popen(
-            command,
-            cwd=self._folder.name,
-            env={**os.environ, "TMPDIR": self._folder.name},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            process_group=0,
-        ) as process:
-            try:
-                stdout, stderr = process.communicate(stdin, seconds)
-            except subprocess.TimeoutExpired:
-                raise HarnessError(f"{name} did not finish in {seconds:.0f} seconds") from None
-            finally:
-                if process.returncode is None:
-                    # The group, because the gcc driver has children of its own.
-                    with suppress(ProcessLookupError):
-                        os.killpg(process.pid, signal.SIGKILL)
-        if process.returncode != 0:
-            output = stderr.decode(errors="replace")[:2000]
-            raise HarnessError(f"{name} failed with status {process.returncode}:\n{output}")
-        return stdout
+    @cached_property
+    def version(self) -> str:
+        """The first line that the compiler gives about itself."""
+        words = self.compiler.command[0], "--version"
+        ended = self._workplace.execute(Command(words, "input", b"", self._patience))
+        if ended.status != 0:
+            ended = self._workplace.execute(Command((words[0], "-v"), "input", b"", self._patience))
+        return (ended.stdout + ended.stderr).decode(errors="replace").partition("\n")[0].strip()
+
+    def _execute(self, command: Command, failure: Problem, lateness: Problem) -> Ended:
+        ended = self._workplace.execute(command)
+        if ended.status is None:
+            raise ToolFailed(lateness, f"not done after {command.seconds:.0f} seconds")
+        if ended.status == 0:
+            return ended
+        lines = (ended.stderr or ended.stdout[:300]).decode(errors="replace").splitlines()
+        for line in lines:
+            if any(words in line for words in _DISK_FULL):
+                raise HarnessError(f"{self.compiler.name}: {line}")
+        status = signal.strsignal(-ended.status) if ended.status < 0 else f"status {ended.status}"
+        errors = [line for line in lines if "error" in line] or lines
+        raise ToolFailed(failure, ": ".join([str(status), *errors[:1]])[:300])
 
     def close(self) -> None:
-        self._folder.cleanup()
+        self._workplace.close()

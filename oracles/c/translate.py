@@ -12,13 +12,15 @@ from backend.ir.types import CC, PTR, Signature
 from oracles.c.body import BodyWriter
 from oracles.c.names import Names
 from oracles.c.operators import c_operator, c_type
+from oracles.c.styles import SHIELDED, Style
 from oracles.standins import name_seed
 
-PRELUDE = Path(__file__).with_name("prelude.h").read_text("ascii")
+TYPES = Path(__file__).with_name("prelude.h").read_text("ascii")
+PRELUDE = TYPES + Path(__file__).with_name("harness.h").read_text("ascii")
 
 
-def helper_definitions(ops: Iterable[Op], linkage: str = "") -> str:
-    helpers = [helper for helper in map(c_operator, ops) if helper.body]
+def helper_definitions(ops: Iterable[Op], linkage: str = "", style: Style = SHIELDED) -> str:
+    helpers = [helper for op in ops if (helper := c_operator(op, style)).body]
     return "".join(f"{linkage}{each.prototype} {{ {each.body} }}\n" for each in helpers)
 
 
@@ -32,9 +34,16 @@ class Translation(Names):
     """A module's C, less the prelude and the helpers of the operators in `ops`."""
 
     def __init__(
-        self, module: Module, survey: Survey, prefix: str, linkage: str, *, profiles: bool
+        self,
+        module: Module,
+        survey: Survey,
+        prefix: str,
+        linkage: str,
+        *,
+        profiles: bool,
+        style: Style = SHIELDED,
     ):
-        super().__init__(module, survey, prefix, profiles=profiles)
+        super().__init__(module, survey, prefix, profiles=profiles, style=style)
         self._linkage = linkage
         calls = [site.node for site in survey.sites if isinstance(site.node, tree.AnyCall)]
         direct = [call for call in calls if call.callee not in module.sigs]

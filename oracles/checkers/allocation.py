@@ -54,8 +54,12 @@ class AllocationChecker:
         self._symbols = count()
         self._constant_symbols = {key: next(self._symbols) for key in self._constants.values()}
 
-    def check(self) -> None:
-        """Raises `BrokenInvariant`. States only lose facts, so a failure on the way is real."""
+    def check(self, *, collects: bool = True) -> None:
+        """Raises `BrokenInvariant`. States only lose facts, so a failure on the way is real.
+
+        Unless it `collects`, no object moves, and the calls' roots are not looked at.
+        """
+        self._collects = collects
         graph = self._function.graph
         start: _State = {}
         for reg in range(FIRST_VIRTUAL):
@@ -124,7 +128,7 @@ class AllocationChecker:
             if ~name not in state or state[~name] != state.get(location):
                 where = f"{register_name(name)} in `{format_insn(insn)}`"
                 require(False, "an instruction reads the wrong value", where)
-        if insn.form.flow is Flow.CALL:
+        if insn.form.flow is Flow.CALL and self._collects:
             self._collect(state, insn.detail.roots)
         for name, location in zip(original.defs, PROPERTIES.defs(insn), strict=True):
             require(location < FIRST_VIRTUAL, "a register was not allocated", insn.form)

@@ -8,18 +8,21 @@ from typing import Any, NamedTuple
 import capstone
 
 from backend.cfg.properties import Slot
-from backend.x86.insn import Field, Form, Insn, Label, Mem
+from backend.x86.insn import Field, Form, Insn, Label, Mem, Operand
 from backend.x86.object import CodeObject
 from backend.x86.syntax import format_insn
 
 _LAST_NUMBER = re.compile(r"-?(?:0x[0-9a-f]+|\b[0-9]+)$")
+
+MISALIGNED = "an operand that must be aligned"
 
 _ANY_ALIGNMENT = ("movups", "movupd", "movdqu")
 _sound_parts: set[CodeObject] = set()
 
 
 class Misencoding(NamedTuple):
-    mnemonic: str
+    #: What kind of thing is wrong, in words that do not depend on the instruction.
+    part: str
     message: str
 
 
@@ -46,7 +49,7 @@ def check_encoding(
             and not _is_aligned(item, addresses)
         ):
             message = f"`{format_insn(item)}` faults unless its operand is aligned to 16"
-            return Misencoding(item.form.mnemonic, message)
+            return Misencoding(MISALIGNED, message)
     return check_bytes(compiled, linked, base, addresses)
 
 
@@ -61,7 +64,7 @@ def check_bytes(
                 _, decoded_size, mnemonic, _ = next(decoded, (0, size, "nothing", ""))
                 size -= decoded_size
                 if mnemonic != "nop" or size < 0:
-                    return Misencoding("nop", f"padding decodes as `{mnemonic}`")
+                    return Misencoding("padding", f"padding decodes as `{mnemonic}`")
             continue
         if not item.form.opcode:
             continue
@@ -71,11 +74,37 @@ def check_bytes(
         text = f"{mnemonic} {operands}" if operands else mnemonic
         if decoded_size != size or (text != meant and not _same_immediate(item, meant, text)):
             code = linked[offset : offset + size].hex()
+            part = _wrong_part(item, meant, text)
             if decoded_size not in (0, size):
                 text += f" ({decoded_size} bytes)"
             message = f"`{meant}` was encoded as {code}, which decodes as `{text}`"
-            return Misencoding(item.form.mnemonic, message)
+            return Misencoding(part, message)
     return None
+
+
+def _wrong_part(insn: Insn, meant: str, text: str) -> str:
+    form = insn.form
+    (mnemonic, _, ours), (decoded, _, theirs) = meant.partition(" "), text.partition(" ")
+    if decoded == mnemonic:
+        parts = zip(
+            form.operands, insn.operands, ours.split(", "), theirs.split(", "), strict=False
+        )
+        for operand, value, wanted, got in parts:
+            if wanted != got:
+                return _operand_class(operand, value)
+    elif decoded == "nothing" and form.memory_at is not None:
+        return _operand_class(form.operands[form.memory_at], insn.operands[form.memory_at])
+    return f"the opcode of {mnemonic}"
+
+
+def _operand_class(operand: Operand, value: Any) -> str:
+    if isinstance(value, Mem):
+        if value.base is None:
+            return "an address relative to rip"
+        return "an address with a base" + " and an index" * (value.index_reg is not None)
+    if operand.field in (Field.IMM, Field.TARGET):
+        return "an immediate" if operand.field is Field.IMM else "a jump's target"
+    return "a byte register" if operand.bits == 8 else "a register"
 
 
 def _resolved(insn: Insn, base: int, end: int, addresses: Mapping[str, int]) -> Insn:

@@ -1,6 +1,7 @@
 """The table of instruction forms, against Capstone and against the real CPU."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from random import Random
 from typing import Any
@@ -63,6 +64,13 @@ def check_encodings(form: Form, random: Random | None = None) -> str | None:
     return wrong and wrong.message
 
 
+@cache
+def wrong_effects(form: Form, cpu: MachineOracle, seed: int = 0) -> str | None:
+    if can_probe(form) and Settings(cpu=host_cpu()).has(form.cpu):
+        return check_effects(form, cpu, Random(f"{seed} {form}"))
+    return None
+
+
 def audit_forms(cpu: MachineOracle | None, seed: int) -> list[str]:
     random = Random(seed)
     problems = []
@@ -72,8 +80,8 @@ def audit_forms(cpu: MachineOracle | None, seed: int) -> list[str]:
         except Exception as error:
             # The backend's encoder and printer run here, and their crash is a finding too.
             problem = f"cannot be encoded or printed: {error!r}"
-        if cpu and not problem and can_probe(form) and Settings(cpu=host_cpu()).has(form.cpu):
-            problem = check_effects(form, cpu, random)
+        if cpu and not problem:
+            problem = wrong_effects(form, cpu, seed)
         if problem:
             problems.append(f"{form}: {problem}")
     return problems

@@ -23,21 +23,28 @@ _OPPOSITE |= {"oeq": "une", "one": "ueq", "olt": "uge", "ole": "ugt", "ogt": "ul
 _OPPOSITE |= {opposite: name for name, opposite in _OPPOSITE.items()}
 
 
-def apply_algebra(function: SsaFunction) -> bool:
-    return Sweep(function, _simplify).run()
+def apply_algebra(function: SsaFunction, may_try: Callable[[Rule], bool] | None = None) -> bool:
+    """`may_try` is asked before each attempt of a rule, so that rewrites can be bisected."""
+
+    def simplify(w: Sweep, v: Value) -> Value | None:
+        candidates = RULES.get(v.op, [])
+        if v.args and all(arg.op is CONST for arg in v.args):
+            candidates = [fold_constants, *candidates]
+        for candidate in candidates if may_try is None else filter(may_try, candidates):
+            simpler = candidate(w, v)
+            if simpler is not None:
+                function.events.add(f"rewrite {candidate.__name__}")
+                return simpler
+        return None
+
+    return Sweep(function, simplify).run()
 
 
-def _simplify(w: Sweep, v: Value) -> Value | None:
-    if v.args and all(arg.op is CONST for arg in v.args):
-        bits = evaluate(v.op, [arg.detail for arg in v.args])
-        if bits is not None and not (v.type is PTR and bits):
-            return w.function.const(v.result_type, bits)
-    for candidate in RULES.get(v.op, ()):
-        simpler = candidate(w, v)
-        if simpler is not None:
-            w.function.events.add(f"rewrite {candidate.__name__}")
-            return simpler
-    return None
+def fold_constants(w: Sweep, v: Value) -> Value | None:
+    bits = evaluate(v.op, [arg.detail for arg in v.args])
+    if bits is None or (v.type is PTR and bits):
+        return None
+    return w.function.const(v.result_type, bits)
 
 
 def rule(names: str, *, floats: bool = False) -> Callable[[Rule], Rule]:

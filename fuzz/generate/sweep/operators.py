@@ -115,6 +115,8 @@ def on_each_other(outer: Op, choices: Choices, inputs: int) -> Module:
             if len(places) == 2 and choices.percent(30):
                 # The inner operator's own operand, once more.
                 operands[1 - place] = _variable(outer.params[1 - place])
+            elif place == 1 and choices.percent(60):
+                operands[0] = _constant(choices, outer.params[0])
             probes.append(_with_last_constant(choices, outer, operands, chance=60))
     return _returning(choices, probes, inputs)
 

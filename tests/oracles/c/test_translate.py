@@ -5,8 +5,8 @@ import pytest
 
 from backend.ir.parser import parse
 from fuzz.referee import Trial
+from oracles.c.compiler import Compiler
 from oracles.c.oracle import COracle
-from oracles.c.toolchain import Toolchain
 from oracles.c.translate import standalone_c
 from tests.support import assert_passes, seeded_case
 
@@ -17,8 +17,8 @@ def test_the_c_has_no_undefined_behaviour(compiler):
     if shutil.which(compiler) is None:
         pytest.skip(f"{compiler} is not installed")
     flags = ["-fsanitize=undefined,float-cast-overflow", "-fsanitize-undefined-trap-on-error"]
-    oracle = COracle(Toolchain([compiler, *flags]))
-    trials = [Trial(seeded_case(seed, 60, 16).module) for seed in range(100)]
+    oracle = COracle(Compiler((compiler, *flags)))
+    trials = [Trial(seeded_case(seed, 60, 16).module, variant=seed) for seed in range(100)]
     for trial, outcomes in zip(trials, oracle.run([t.subject for t in trials]), strict=True):
         trial.compare("gcc", outcomes, None)
         assert trial.failures == []

@@ -1,0 +1,1 @@
+"""From a failure to its cause: who is wrong, in which stage, by which rule, and at which value."""

@@ -1,0 +1,172 @@
+"""Holding each register that the machine code reads against the SSA value that it should have."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from backend.ir.module import Address, Datum
+from backend.ir.types import I64, V128, Type
+from backend.x86.insn import Flow, Insn
+from backend.x86.properties import PROPERTIES
+from backend.x86.registers import register_name
+from backend.x86.syntax import format_insn
+from fuzz.blame.divergence import Divergence, may_be_equal, wrong_value
+from fuzz.blame.record import Tag
+from fuzz.blame.snapshots import Event
+from oracles.child import Child, ChildDied
+from oracles.machine import layout
+from oracles.machine.image import Image
+from oracles.machine.tracer import MAX_STEPS, Step, TraceJob, Watch
+from oracles.outcome import PartlyFixed
+
+#: A function, and the number of an SSA value in it.
+Place = tuple[str, int]
+
+_MAX_SHOWN = 6
+
+
+class WrongStep(NamedTuple):
+    divergence: Divergence
+    #: The value whose instructions did the harm.
+    culprit: Place
+    #: If the value was made right and lost on its way to being used, how.
+    loss: str = ""
+
+
+def find_wrong_step(
+    tracer: Child, image: Image, tags: Mapping[int, Tag], events: Sequence[Event]
+) -> WrongStep | None:
+    """`events` are those of the SSA that was selected."""
+    listing = {
+        layout.CODE.start + offset: item
+        for offset, size, item in image.compiled.listing
+        if isinstance(item, Insn) and size
+    }
+    watches = {
+        address: Watch(tuple(PROPERTIES.uses(insn)), tuple(_written(insn)))
+        for address, insn in listing.items()
+    }
+    try:
+        steps: list[Step] = tracer.ask(TraceJob(image.job, watches))
+    except ChildDied:
+        return None
+    return _Walk(image, tags, events, listing).run(steps)
+
+
+def _written(insn: Insn) -> Sequence[int]:
+    return () if insn.form.flow is Flow.CALL else PROPERTIES.defs(insn)
+
+
+def _place(tag: Tag) -> Place:
+    return tag.function, tag.piece.value.id
+
+
+class _Walk:
+    """Keeps the two runs in step by each piece's *anchor*: its first instruction that remains."""
+
+    def __init__(
+        self,
+        image: Image,
+        tags: Mapping[int, Tag],
+        events: Sequence[Event],
+        listing: Mapping[int, Insn],
+    ):
+        self._addresses = image.addresses
+        self._tags = tags
+        self._listing = listing
+        anchors: dict[Place, int] = {}
+        for insn in listing.values():
+            tag = tags.get(insn.line)
+            if tag and tag.is_certain and insn.form.flow is not Flow.JUMP and not insn.form.is_move:
+                anchors[_place(tag)] = min(anchors.get(_place(tag), insn.line), insn.line)
+        self._anchors = set(anchors.values())
+        self._expected = [
+            e for e in events if (e.instruction.function, e.instruction.id) in anchors
+        ]
+        #: The latest event of each piece, and the latest value written to each register.
+        self._current: dict[Place, Event] = {}
+        self._written: dict[int, int] = {}
+        #: For each register that a reload wrote last, what the spill had been given.
+        self._spilled: dict[object, int] = {}
+
+    def run(self, steps: Sequence[Step]) -> WrongStep | None:
+        expected = iter(self._expected)
+        last: tuple[Event, Insn] | None = None
+        for step in steps:
+            insn = self._listing[step.address]
+            tag = self._tags.get(insn.line)
+            if tag and insn.line in self._anchors:
+                event = next(expected, None)
+                if event is None or (event.instruction.function, event.instruction.id) != _place(
+                    tag
+                ):
+                    return last and _wrong_turn(*last, "sends the run the wrong way")
+                self._current[_place(tag)] = event
+            if tag and (event := self._current.get(_place(tag))):
+                if wrong := self._check_reads(event, insn, tag, step):
+                    return wrong
+                last = (event, insn) if insn.form.flow is not Flow.JUMP else last
+            self._note_writes(insn, step)
+        if last and len(steps) < MAX_STEPS and next(expected, None) is not None:
+            return _wrong_turn(*last, "ends the run too early")
+        return None
+
+    def _note_writes(self, insn: Insn, step: Step) -> None:
+        for reg, value in zip(_written(insn), step.written, strict=False):
+            self._written[reg] = value
+            self._spilled.pop(reg, None)
+        transfer = PROPERTIES.as_transfer(insn) or PROPERTIES.as_move(insn)
+        if transfer is not None:
+            destination, source = transfer
+            if not isinstance(destination, int):
+                self._spilled[destination] = step.read[0]
+            elif source in self._spilled:
+                self._spilled[destination] = self._spilled[source]
+
+    def _check_reads(self, event: Event, insn: Insn, tag: Tag, step: Step) -> WrongStep | None:
+        user = event.instruction
+        known = {
+            each.id: (each, value) for each, value in zip(user.operands, event.values, strict=False)
+        }
+        for id, reg, bits in zip(tag.reads, PROPERTIES.uses(insn), step.read, strict=False):
+            if id is None or id not in known:
+                continue
+            operand, expected = known[id]
+            if self._holds(operand.type, expected, bits):
+                continue
+            type = V128 if operand.type.bits > 128 else operand.type
+            shown = expected & type.mask if type is V128 and isinstance(expected, int) else expected
+            divergence = wrong_value(user, operand._replace(type=type), shown, bits & _mask(type))
+            name = register_name(reg, max(min(type.bits, 64), 8))
+            maker = "; ".join(self._code_of((tag.function, id))[-_MAX_SHOWN:])
+            divergence = divergence._replace(machine=format_insn(insn), register=name, maker=maker)
+            loss = ""
+            if reg in self._written and self._holds(type, expected, self._written[reg]):
+                loss = "a call overwrites a live register"
+            elif reg in self._spilled and self._holds(type, expected, self._spilled[reg]):
+                loss = f"a spill loses part of {'an xmm' if reg >= 16 else 'a general'} register"
+            return WrongStep(divergence, (tag.function, id), loss)
+        return None
+
+    def _code_of(self, place: Place) -> list[str]:
+        tagged = [(insn, self._tags.get(insn.line)) for insn in self._listing.values()]
+        return [format_insn(insn) for insn, tag in tagged if tag and _place(tag) == place]
+
+    def _holds(self, type: Type, expected: Datum, bits: int) -> bool:
+        if isinstance(expected, Address):
+            start = (
+                self._addresses.get(expected.symbol) if isinstance(expected.symbol, str) else None
+            )
+            return start is None or bits == (start + expected.offset) & I64.mask
+        if type.bits >= 128 and not isinstance(expected, PartlyFixed):
+            expected &= V128.mask
+        return may_be_equal(type, expected, bits & _mask(type))
+
+
+def _mask(type: Type) -> int:
+    """A `cc` takes a byte, and the first register of a v256 has its low half."""
+    return min(max(type.mask, 0xFF), V128.mask)
+
+
+def _wrong_turn(event: Event, insn: Insn, words: str) -> WrongStep:
+    user = event.instruction
+    return WrongStep(Divergence(user, words, machine=format_insn(insn)), (user.function, user.id))

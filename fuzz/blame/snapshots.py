@@ -1,0 +1,112 @@
+"""Running a module whose functions have been lifted from SSA."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from backend.ir.floats import ANY_NAN, quiet_nan
+from backend.ir.module import Address, Data, Datum, LabelName, Module, Returns, Symbol
+from backend.ir.tree import Node
+from backend.ir.types import I64, Type
+from backend.runtime import layout
+from fuzz.blame.lift import Instruction, Lifted
+from oracles.compare import difference
+from oracles.interp.engine import Budget
+from oracles.interp.interpreter import Interpreter
+from oracles.outcome import ExternCall, Outcome, PartlyFixed, Unfixed
+from oracles.subject import Subject
+
+_MAX_EVENTS = 100_000
+
+
+class Event(NamedTuple):
+    """An instruction is about to run, with these values in its operands."""
+
+    instruction: Instruction
+    values: list[Datum]
+
+
+class Replica(NamedTuple):
+    """What the run did in one state of the compiler."""
+
+    outcome: Outcome
+    events: list[Event]
+    #: How it departs from the source's run, if it does.
+    problem: str | None
+
+
+def run_lifted(subject: Subject, functions: Mapping[str, Lifted]) -> Replica:
+    """The subject has one run. Functions that are not given stay as the source has them."""
+    module, (reference,) = _with_lifted(subject, functions), subject.references
+    probes = {probe: each for lifted in functions.values() for probe, each in lifted.probes.items()}
+    operands = {arg for probe in probes for arg in probe.args}
+    events: list[Event] = []
+
+    def observe(node: Node, value: Datum) -> None:
+        if len(events) < _MAX_EVENTS:
+            if node in probes:
+                events.append(Event(probes[node], []))
+            elif node in operands:
+                events[-1].values.append(value)
+
+    # Lifted code has many more statements and variables than its source.
+    budget = Budget(steps=2000 + 50 * reference.steps, frame_bytes=256 << 20)
+    outcome = Interpreter(module, budget, observer=observe).run(module.runs[0])
+    placed = _as_from_a_machine(subject, module, outcome)
+    problem = difference(subject.module, subject.module.runs[0], reference, placed)
+    return Replica(outcome, events, problem)
+
+
+def _with_lifted(subject: Subject, functions: Mapping[str, Lifted]) -> Module:
+    module, labels = subject.module, subject.survey.labels
+    added = [Data(layout.STATE, layout.STATE_BYTES), Data(layout.LABELS, len(labels) + 1)]
+    for name, type, bits, _ in module.constants.values():
+        added.append(Data(name, type.size, bits.to_bytes(type.size, "little")))
+
+    def argument(datum: Datum) -> Datum:
+        if isinstance(datum, Address) and isinstance(datum.symbol, LabelName):
+            return Address(layout.LABELS, labels[datum.symbol] + datum.offset)
+        return datum
+
+    return module._replace(
+        data=module.objects() | {data.name: data for data in added},
+        functions={**module.functions, **{name: each.function for name, each in functions.items()}},
+        sigs={**module.sigs, **{n: s for each in functions.values() for n, s in each.sigs.items()}},
+        runs=tuple(run._replace(args=tuple(map(argument, run.args))) for run in module.runs),
+    )
+
+
+def _as_from_a_machine(subject: Subject, module: Module, outcome: Outcome) -> Outcome:
+    """Give every object an address and every NaN its bits, so that the usual comparison applies."""
+    names = [*module.data, *module.functions, *module.externs]
+    addresses: dict[Symbol, int] = {name: number << 32 for number, name in enumerate(names, 1)}
+    for label, number in subject.survey.labels.items():
+        addresses[label] = addresses[layout.LABELS] + number
+
+    def bits(datum: Datum, type: Type) -> int:
+        if isinstance(datum, Address):
+            start = 1 if datum.symbol is None else addresses[datum.symbol]
+            return (start + datum.offset) & I64.mask
+        if isinstance(datum, PartlyFixed):
+            image = filled(datum.to_bytes(type.size, "little"), datum.unfixed)
+            return int.from_bytes(image, "little")
+        return quiet_nan(type) if datum == ANY_NAN else datum
+
+    def filled(image: bytes, unfixed: Sequence[Unfixed]) -> bytes:
+        whole = bytearray(image)
+        for each in unfixed:
+            if each.type is not None:
+                whole[each.span] = bits(each.value, each.type).to_bytes(each.type.size, "little")
+        return bytes(whole)
+
+    ending = outcome.ending
+    if isinstance(ending, Returns):
+        results = module.signature(module.runs[0].function).results
+        ending = Returns(tuple(map(bits, ending.values, results)))
+    data = {
+        name: filled(each, outcome.unfixed.get(name, ())) for name, each in outcome.data.items()
+    }
+    calls = [
+        ExternCall(name, tuple(map(bits, args, module.signature(name).params)))
+        for name, args in outcome.calls
+    ]
+    return Outcome(ending, data, calls, outcome.trace, addresses=addresses)

@@ -1,0 +1,119 @@
+"""The part of the selector's source that a failure needs.
+
+One bug in a helper shows under many rules, and one rule can hold two bugs, so a rule's name is a
+poor key. A reproducer's near neighbours are compiled too, some of which fail and some not. The
+suspects are the expressions of the backend's source whose evaluation goes best with failing.
+"""
+
+import linecache
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import Any
+
+import backend
+from backend.compiler import compile_module
+from backend.ir.checker import check_module
+from backend.ir.errors import IRError
+from backend.ir.module import Module
+from backend.x86.selector import RuleTable
+from fuzz.blame.machine import Place
+from fuzz.case import Case
+from fuzz.generate.choices import SeededChoices
+from fuzz.generate.mutate import neighbours, with_new_inputs
+from fuzz.reduce.reducer import PASSES
+from fuzz.reduce.view import View
+from fuzz.referee import Referee, Trial
+from oracles.interp.engine import Budget
+
+_ROOT = str(Path(backend.__file__).parent)
+_SMALLER_PER_PASS, _CHANGED = 3, 30
+_INPUTS = 12
+#: A suspect's score is at least this share of the best.
+_CLOSE = 0.98
+
+
+@cache
+def _expression_at(code: CodeType, offset: int) -> str:
+    """By its text, which outlasts changes elsewhere in the file."""
+    line, end_line, start, end = next(islice(code.co_positions(), offset // 2, None))
+    text = linecache.getline(code.co_filename, line or 0)
+    return f"{code.co_qualname}: {(text[start:end] if line == end_line else text).strip()}"
+
+
+def evaluated(case: Case, only: Place | None = None) -> frozenset[str]:
+    """The expressions that selection evaluates, for one value or for all."""
+    seen: set[tuple[CodeType, int]] = set()
+    outermost: FrameType | None = None
+
+    def on_opcode(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal outermost
+        if event == "opcode":
+            seen.add((frame.f_code, frame.f_lasti))
+        elif event == "return" and frame is outermost:
+            outermost = None
+        return on_opcode
+
+    def on_call(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal outermost
+        if outermost is None and frame.f_code is RuleTable.apply.__code__:
+            selector = frame.f_locals["s"]
+            if only in (None, (selector.source.name, selector.value.id)):
+                outermost = frame
+        if outermost is None or not frame.f_code.co_filename.startswith(_ROOT):
+            return None
+        # Python 3.12 turns opcode events on only for a frame that has its tracer already.
+        frame.f_trace = on_opcode
+        frame.f_trace_opcodes = True
+        return on_opcode
+
+    previous = sys.gettrace()
+    sys._getframe().f_trace_opcodes = True
+    sys.settrace(on_call)
+    try:
+        # A crash in a later stage is another finding's business.
+        with suppress(Exception):
+            compile_module(case.module, case.settings)
+    finally:
+        sys.settrace(previous)
+    return frozenset(_expression_at(*each) for each in seen)
+
+
+def narrow(referee: Referee, case: Case, candidates: frozenset[str]) -> frozenset[str]:
+    """The candidates that best tell failing neighbours from passing ones, by Ochiai's score."""
+    failing, passing = Counter(candidates), Counter[str]()
+    failures = 1
+    steps = sum(reference.steps for reference in Trial(case.module).references)
+    budget = Budget(steps=1000 + 2 * steps)
+    for module in _neighbours(case.module, budget):
+        trial = Trial(module, budget, profile=case.settings.profile)
+        if not trial.subject.references:
+            continue
+        referee.check_backend(trial, case.settings, only=next(iter(referee.machines)))
+        found = candidates & evaluated(Case(module, case.settings))
+        (failing if trial.findings else passing).update(found)
+        failures += bool(trial.findings)
+    scores = {
+        each: failing[each] / math.sqrt(failures * (failing[each] + passing[each]))
+        for each in candidates
+    }
+    best = max(scores.values(), default=0)
+    return frozenset(each for each, score in scores.items() if score >= _CLOSE * best)
+
+
+def _neighbours(module: Module, budget: Budget) -> Iterator[Module]:
+    """Each has more inputs, so that one which has the bug does not pass by luck."""
+    choices, view = SeededChoices(0), View(module, budget)
+    smaller = [edit() for edits in PASSES for edit in islice(edits(view), _SMALLER_PER_PASS)]
+    for each in [*smaller, *islice(neighbours(module, choices), _CHANGED)]:
+        try:
+            check_module(each)
+        except IRError:
+            continue
+        yield each._replace(runs=each.runs + with_new_inputs(each, choices, _INPUTS).runs)

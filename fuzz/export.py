@@ -1,0 +1,44 @@
+"""A reproducer as a C file for someone who does not have Trine."""
+
+from backend.ir.errors import IRError
+from fuzz.corpus import Entry
+from fuzz.referee import Trial
+from oracles.c.compiler import Compiler
+from oracles.c.export import export_c
+from oracles.c.oracle import COracle
+from oracles.c.styles import VARIED
+from oracles.roster import INTERPRETER, Panel
+
+
+def export_entry(entry: Entry, command: str | None = None) -> str:
+    """With a compiler's command, the C is in a style that the compiler gets wrong, if it does."""
+    trial = Trial(entry.module)
+    for failure in trial.failures:
+        raise IRError(failure.message, entry.module.runs[failure.run or 0].at)
+    if command is None:
+        return export_c(trial.subject, VARIED[0], [_HOW.format("cc")])
+
+    Panel((INTERPRETER,), (command,)).require()
+    compiler = Compiler.parse(command)
+    oracle = COracle(compiler)
+    try:
+        return c_reproducer(oracle, trial) or export_c(
+            trial.subject, oracle.styles[0], [_HOW.format("cc")]
+        )
+    finally:
+        oracle.close()
+
+
+_HOW = "Build with `{} THIS.c -lm`. A right run prints nothing and exits with 0."
+
+
+def c_reproducer(oracle: COracle, trial: Trial) -> str | None:
+    """The first style in which the exported file itself fails. None if it passes in all."""
+    toolchain = oracle.toolchain
+    command = " ".join(word for word in toolchain.compiler.command if word != "-w")
+    for style in oracle.styles:
+        seen = oracle.try_file(export_c(trial.subject, style, []))
+        if seen is not None:
+            heading = [_HOW.format(command), f"With {toolchain.version}: {seen}"]
+            return export_c(trial.subject, style, heading)
+    return None

@@ -1,0 +1,1 @@
+"""Findings by cause: reducing and sorting them, their buckets, and whether each still fails."""

@@ -1,0 +1,35 @@
+"""Adding one corpus to another. Doing it twice changes nothing."""
+
+from pathlib import Path
+
+from backend.ir.errors import IRError
+from fuzz.campaign.journal import copy_journals
+from fuzz.corpus import Corpus, digest_of
+from fuzz.triage.buckets import Buckets, Member
+
+
+def merge(source: Corpus, target: Corpus) -> list[IRError]:
+    """The source is only read. Returns the problems of records that could not be taken."""
+    theirs, ours = Buckets(source), Buckets(target)
+    records = dict(theirs.members())
+    with target.locked():
+        for path in source.programs():
+            contents, record = path.read_bytes(), records.get(path)
+            if record is not None and record.cause is not None and record.is_replaceable:
+                record.hits = record.hits or {"unknown": 1}
+                ours.add(contents, record)
+                continue
+            copy = _free_place(target.folder / path.relative_to(source.folder), contents)
+            target.write(copy, contents)
+            if record is not None:
+                if own := dict(ours.members()).get(copy):
+                    record.absorb(own)
+                ours.save(Member(copy, record))
+        return [*theirs.errors.values(), *copy_journals(source, target)]
+
+
+def _free_place(path: Path, contents: bytes) -> Path:
+    """Another file with the same name is kept."""
+    if not path.exists() or path.read_bytes() == contents:
+        return path
+    return path.with_stem(f"{path.stem}-{digest_of(contents.decode(errors='replace'))[:6]}")

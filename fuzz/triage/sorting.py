@@ -1,0 +1,50 @@
+"""From a finding as it was met to its cause, and to its reproducer if the cause is not known."""
+
+import time
+from collections.abc import Sequence
+
+from fuzz.blame.cause import Cause
+from fuzz.blame.diagnose import diagnose
+from fuzz.case import Case, Failure, Finding, Symptom
+from fuzz.corpus import Entry
+from fuzz.finding import make_finding, recurrence
+from fuzz.reduce.reducer import Reducer
+from fuzz.referee import Referee
+from fuzz.triage.filing import Known, Sorted
+
+_REDUCE_SECONDS = 60
+
+
+def sort_finding(
+    referee: Referee, entry: Entry, known: Sequence[Known], symptom: Symptom | None = None
+) -> Sorted | None:
+    """None if the file no longer fails."""
+    start = time.monotonic()
+    found = recurrence(referee, entry, symptom)
+    if found is None:
+        return None
+    case, failure = found
+
+    def accounting(case: Case, failure: Failure) -> list[Known]:
+        rough = diagnose(referee, case, failure, is_reduced=False).cause if known else None
+        return [each for each in known if rough and each.cause.accounts_for(rough)]
+
+    def reduce(*, avoids_known: bool) -> tuple[Finding, Cause]:
+        def is_same_bug(case: Case, failure: Failure) -> bool:
+            return not (avoids_known and accounting(case, failure))
+
+        reducer = Reducer(referee, case, failure, _REDUCE_SECONDS, is_same_bug)
+        smallest = reducer.run()
+        finding = make_finding(smallest, reducer.failure, entry.origin, referee)
+        return finding, diagnose(referee, smallest, reducer.failure, is_reduced=True).cause
+
+    explained = accounting(case, failure)
+    if explained and not any(each.is_due for each in explained):
+        return Sorted(explained[0].cause)
+    finding, cause = reduce(avoids_known=False)
+    if not explained and any(each.cause.is_same_bug(cause) for each in known):
+        # A reduction can slip from a rare bug to a common one, and the rare one would be lost.
+        other, other_cause = reduce(avoids_known=True)
+        if not other_cause.is_same_bug(cause):
+            finding, cause = other, other_cause
+    return Sorted(cause, finding, time.monotonic() - start)
