@@ -12,12 +12,7 @@ from fuzz.cli.common import AGREED, finish, say
 
 @click.command("import")
 @common.file_argument
-@click.option(
-    "-o",
-    "output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write here, not to stdout.",
-)
+@common.output_option
 @click.option(
     "--spare-pages",
     type=click.IntRange(min=0),

@@ -189,14 +189,15 @@ def test_a_nan_that_only_arithmetic_sees_is_not_tested_for():
 
 
 def runaway(work, wide_code):
-    """`f` calls itself for ever, and would do `work` after that, with a function of 400 values."""
+    """`f` does `work`. Function 1 has `wide_code`, and function 2 takes 400 values."""
+    too_long_to_inline = b"".join(get(index) + get(0) + b"\x36\0\0" for index in range(50))
     return b"".join(
         [
             HEADER + section(w.TYPE, w.signature(I32), w.signature(I32 * 400)),
             section(w.FUNCTION, b"\0", b"\0", b"\1") + section(w.TABLE, b"\x70\0\1") + MEMORY,
             section(w.EXPORT, w.export("f")),
             section(w.ELEMENT, b"\0" + const(0) + w.END + w.vector([b"\2"])),
-            section(w.CODE, w.body(work), w.body(wide_code), w.body(b"\0")),
+            section(w.CODE, w.body(work), w.body(wide_code), w.body(too_long_to_inline)),
         ]
     )
 
