@@ -7,13 +7,13 @@ READY := $(VENV)/.ready
 fuzz: $(READY)
 	$(VENV)/bin/trine fuzz --time 20s
 
-test: $(READY)
+test: $(READY)-to-test
 	$(VENV)/bin/pytest -n auto
 
 drill: $(READY)
 	$(VENV)/bin/trine drill
 
-lint: $(READY)
+lint: $(READY)-to-test
 	$(VENV)/bin/pip install --quiet --editable '.[dev]'
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
@@ -22,6 +22,10 @@ lint: $(READY)
 # Rebuilds the machine oracles' driver from its assembly source. Needs x86-64 binutils.
 driver:
 	$(PYTHON) ci/assemble_driver.py > oracles/machine/driver.hex
+
+$(READY)-to-test: $(READY)
+	$(VENV)/bin/pip install --quiet --editable '.[test]'
+	touch $@
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from backend.ir.module import Module
 from backend.settings import Settings
+from fuzz.wording import one_line
 
 
 class Case(NamedTuple):
@@ -83,4 +84,4 @@ class Finding(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return f"{self.failure.symptom.witness}: {self.failure.message}"
+        return one_line(f"{self.failure.symptom.witness}: {self.failure.message}")

@@ -16,6 +16,7 @@ from backend.ir.errors import IRError, Position
 from backend.ir.module import Module
 from backend.settings import Settings
 from fuzz.case import Finding, Origin
+from fuzz.wording import one_line
 from oracles.errors import HarnessError
 
 T = TypeVar("T")
@@ -108,7 +109,7 @@ def format_finding(finding: Finding, cause: str = "") -> str:
         "seed": "" if finding.origin.seed is None else str(finding.origin.seed),
         "origin": finding.origin.description,
     }
-    lines = [f"; {name}: {' '.join(value.split())}\n" for name, value in fields.items() if value]
+    lines = [f"; {name}: {one_line(value)}\n" for name, value in fields.items() if value]
     return f"{''.join(lines)}\n{finding.source}"
 
 

@@ -11,6 +11,7 @@ from fuzz.case import Failure, Kind, Symptom
 from fuzz.corpus import Entry
 from fuzz.referee import Referee, Trial
 from fuzz.sources import find_files, load_runnable
+from fuzz.wording import one_line
 
 # The limits of what is held at once, and given to gcc at once.
 _BATCH_OPS = 5000
@@ -103,7 +104,7 @@ def _sifted(referee: Referee, path: Path, entry: Entry, trial: Trial) -> Replaye
     """A file may expect one version of an outside tool to fail."""
     witness, version = entry.witness, entry.header.get("tool")
     is_expected = entry.header.get("expected") == "failure" and witness in referee.others
-    if not is_expected or " ".join(referee.version_of(witness).split()) != version:
+    if not is_expected or one_line(referee.version_of(witness)) != version:
         return Replayed(path, trial.module, trial.failures)
     others = [each for each in trial.failures if each.symptom.witness != witness]
     if len(others) == len(trial.failures):

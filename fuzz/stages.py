@@ -15,6 +15,8 @@ ENCODING = "encoding"
 FORMS = "forms"
 #: The frame table's roots, and the collector that reads them.
 COLLECTION = "collection"
+#: The unwinder, the collector and the profiler, which the backend compiles too.
+RUNTIME = "runtime"
 UNKNOWN = "unknown"
 
 _BY_PATH = {

@@ -1,8 +1,11 @@
 """Helpers that tests in several folders use."""
 
 import subprocess
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from backend.ir.parser import parse
@@ -32,3 +35,37 @@ def assert_passes(referee, text):
 
 def trine(*args, command=Trine()):  # noqa: B008
     return command.run(*map(str, args), stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def wait_until(condition):
+    """The limit is only there to end a test that would hang."""
+    deadline = time.monotonic() + 90
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "what the test waits for never happened"
+        time.sleep(0.05)
+    return result
+
+
+class Running(subprocess.Popen):
+    def family(self):
+        """This process, and all that descend from it now."""
+        own = psutil.Process(self.pid)
+        return [own, *own.children(recursive=True)]
+
+
+@contextmanager
+def started(*args, command=Trine(), **options):  # noqa: B008
+    """The command, in a process group of its own as at a terminal."""
+    words = command.python("-m", "fuzz", *map(str, args))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with Running(words, env=command.environment(), process_group=0, **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    return True

@@ -13,8 +13,8 @@ class Cause(NamedTuple):
     stage: str = ""
     #: The rewrite, the selection rule, or what else tells this bug from others of its stage.
     rule: str = ""
-    #: Where one bug can show under many rules, these decide instead. For selection they are pieces
-    #: of the backend's source, and outside the backend they are constructs of the program.
+    #: If there are any, these decide instead: pieces of the backend's source, or for another party
+    #: the constructs of the program.
     suspects: frozenset[str] = frozenset()
 
     def __str__(self) -> str:
@@ -27,7 +27,8 @@ class Cause(NamedTuple):
         if not (self.suspects and other.suspects):
             return self.rule == other.rule
         if self.party == BACKEND:
-            return not self.suspects.isdisjoint(other.suspects)
+            shared = len(self.suspects & other.suspects)
+            return 2 * shared >= min(len(self.suspects), len(other.suspects))
         return self.suspects <= other.suspects or other.suspects <= self.suspects
 
     def narrowed_by(self, other: "Cause") -> "Cause":

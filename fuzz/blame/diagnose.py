@@ -6,7 +6,7 @@ from typing import NamedTuple
 from backend.ir import tree
 from backend.ir.module import Module
 from backend.ir.traverse import walk_module
-from backend.settings import NURSERIES, Settings
+from backend.settings import NURSERIES, PASS_NAMES, Settings
 from backend.ssa import values as ssa
 from backend.x86.insn import Insn
 from backend.x86.properties import PROPERTIES
@@ -18,7 +18,7 @@ from fuzz.blame.cause import BACKEND, Cause
 from fuzz.blame.divergence import Divergence
 from fuzz.blame.machine import Place, WrongStep, find_wrong_step
 from fuzz.blame.passes import find_wrong_pass, state_after
-from fuzz.blame.record import Recorder, Snapshot
+from fuzz.blame.record import Held, Recorder, Snapshot
 from fuzz.blame.snapshots import run_lifted
 from fuzz.blame.vote import vote
 from fuzz.case import Case, Failure, Kind
@@ -54,7 +54,7 @@ def diagnose(referee: Referee, case: Case, failure: Failure, *, is_reduced: bool
     diagnosis = _Inquiry(referee, case, failure).run()._replace(reason=reason)
     cause = diagnosis.cause
     if is_reduced and cause.suspects:
-        cause = cause._replace(suspects=suspects.narrow(referee, case, cause.suspects))
+        cause = cause._replace(suspects=suspects.narrow(referee, case, cause.stage, cause.suspects))
     return diagnosis._replace(cause=cause)
 
 
@@ -99,6 +99,8 @@ class _Inquiry:
         wrong = find_wrong_pass(self._trial.subject, self._recorder.snapshots, self._needs_pass)
         if wrong is not None:
             cause = Cause(BACKEND, wrong.after.stage, wrong.rule)
+            if not cause.rule and cause.stage in PASS_NAMES:
+                cause = self._somewhere_in(cause.stage)
             divergence = wrong.divergence and self._with_machine_code(wrong.divergence)
             return Diagnosis(cause, "", divergence, wrong.before, wrong.after)
         assert self._image is not None
@@ -123,7 +125,12 @@ class _Inquiry:
         if cause is None:
             place = step and self._own_piece(step.culprit)
             rule = self._rules_of(place) if place else ""
-            cause = Cause(BACKEND, stages.SELECTION, rule, suspects.evaluated(self._case, place))
+            cause = Cause(
+                BACKEND,
+                stages.SELECTION,
+                rule,
+                suspects.evaluated(self._case, stages.SELECTION, place),
+            )
         return self._blaming(cause, step and step.divergence)
 
     def _cause_after_selection(self, image: Image, step: WrongStep | None) -> Cause | None:
@@ -131,7 +138,7 @@ class _Inquiry:
             return None
         for name in _LATE_PASSES:
             if f"pass {name}" in image.compiled.events and self._needs_pass(name):
-                return Cause(BACKEND, name)
+                return self._somewhere_in(name)
         if step and step.loss:
             return Cause(BACKEND, stages.ALLOCATION, step.loss)
         if self._failure.symptom.kind is Kind.ABI:
@@ -144,7 +151,12 @@ class _Inquiry:
         roomy = self._case.settings._replace(nursery=NURSERIES[-1])
         if self._trial.subject.survey.allocates and self._passes_with(roomy):
             return Cause(BACKEND, stages.COLLECTION, "an object that moves")
+        if step and step.is_in_runtime:
+            return Cause(BACKEND, stages.RUNTIME)
         return None
+
+    def _somewhere_in(self, name: str) -> Cause:
+        return Cause(BACKEND, name, "", suspects.evaluated(self._case, name))
 
     def _wrong_form(self, image: Image) -> str:
         cpu = self._referee.machines.get(NATIVE)
@@ -185,8 +197,8 @@ class _Inquiry:
             tag = self._recorder.tags.get(item.line) if isinstance(item, Insn) and size else None
             if tag and (tag.function, tag.piece.value.id) == (user.function, user.id):
                 assert isinstance(item, Insn)
-                if divergence.operand and divergence.operand.id in tag.reads:
-                    reg = PROPERTIES.uses(item)[tag.reads.index(divergence.operand.id)]
+                if divergence.operand and Held(divergence.operand.id) in tag.reads:
+                    reg = PROPERTIES.uses(item)[tag.reads.index(Held(divergence.operand.id))]
                     return divergence._replace(
                         machine=format_insn(item), register=register_name(reg)
                     )

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from backend.ir.module import Address, Datum
+from backend.ir.module import RUNTIME_PREFIX, Address, Datum
 from backend.ir.types import I64, V128, Type
+from backend.runtime.layout import TRAP
 from backend.x86.insn import Flow, Insn
 from backend.x86.properties import PROPERTIES
 from backend.x86.registers import register_name
@@ -30,6 +31,8 @@ class WrongStep(NamedTuple):
     culprit: Place
     #: If the value was made right and lost on its way to being used, how.
     loss: str = ""
+    #: Whether all was right until the run went into the run-time support.
+    is_in_runtime: bool = False
 
 
 def find_wrong_step(
@@ -106,9 +109,14 @@ class _Walk:
                     return wrong
                 last = (event, insn) if insn.form.flow is not Flow.JUMP else last
             self._note_writes(insn, step)
-        if last and len(steps) < MAX_STEPS and next(expected, None) is not None:
-            return _wrong_turn(*last, "ends the run too early")
-        return None
+        if last is None or len(steps) >= MAX_STEPS:
+            return None
+        is_early, final = next(expected, None) is not None, self._listing[steps[-1].address]
+        callee = final.operands[0] if final.form.flow is Flow.CALL else None
+        if str(callee).startswith(RUNTIME_PREFIX) and not (is_early and callee == TRAP):
+            wrong = _wrong_turn(last[0], final, "calls the run-time support, which goes wrong")
+            return wrong._replace(is_in_runtime=True)
+        return _wrong_turn(*last, "ends the run too early") if is_early else None
 
     def _note_writes(self, insn: Insn, step: Step) -> None:
         for reg, value in zip(_written(insn), step.written, strict=False):
@@ -127,15 +135,18 @@ class _Walk:
         known = {
             each.id: (each, value) for each, value in zip(user.operands, event.values, strict=False)
         }
-        for id, reg, bits in zip(tag.reads, PROPERTIES.uses(insn), step.read, strict=False):
-            if id is None or id not in known:
+        for held, reg, bits in zip(tag.reads, PROPERTIES.uses(insn), step.read, strict=False):
+            if held is None or held.value not in known:
                 continue
-            operand, expected = known[id]
-            if self._holds(operand.type, expected, bits):
+            operand, expected = known[held.value]
+            id, type = operand.id, V128 if operand.type.bits > 128 else operand.type
+            if type is V128 and isinstance(expected, int) and not isinstance(expected, PartlyFixed):
+                expected = expected >> 128 * held.part & V128.mask
+            if self._holds(type, expected, bits):
                 continue
-            type = V128 if operand.type.bits > 128 else operand.type
-            shown = expected & type.mask if type is V128 and isinstance(expected, int) else expected
-            divergence = wrong_value(user, operand._replace(type=type), shown, bits & _mask(type))
+            divergence = wrong_value(
+                user, operand._replace(type=type), expected, bits & _mask(type)
+            )
             name = register_name(reg, max(min(type.bits, 64), 8))
             maker = "; ".join(self._code_of((tag.function, id))[-_MAX_SHOWN:])
             divergence = divergence._replace(machine=format_insn(insn), register=name, maker=maker)
@@ -157,14 +168,12 @@ class _Walk:
                 self._addresses.get(expected.symbol) if isinstance(expected.symbol, str) else None
             )
             return start is None or bits == (start + expected.offset) & I64.mask
-        if type.bits >= 128 and not isinstance(expected, PartlyFixed):
-            expected &= V128.mask
         return may_be_equal(type, expected, bits & _mask(type))
 
 
 def _mask(type: Type) -> int:
-    """A `cc` takes a byte, and the first register of a v256 has its low half."""
-    return min(max(type.mask, 0xFF), V128.mask)
+    """A `cc` takes a byte."""
+    return max(type.mask, 0xFF)
 
 
 def _wrong_turn(event: Event, insn: Insn, words: str) -> WrongStep:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from backend.cfg.graph import Graph, Instruction
 from backend.cfg.verify import BrokenInvariant
 from backend.cfg.views import format_graph
-from backend.ssa.values import SsaFunction, Value, format_value
+from backend.ir.types import V256
+from backend.ssa.values import SsaFunction, format_value
 from backend.x86.function import MachineFunction
 from backend.x86.insn import Flow, Insn, Label
 from backend.x86.properties import PROPERTIES
@@ -43,13 +44,19 @@ class Snapshot(NamedTuple):
     copy: SsaFunction | None = None
 
 
+class Held(NamedTuple):
+    value: int
+    #: 1 for the upper half of a v256.
+    part: int = 0
+
+
 class Tag(NamedTuple):
     """Where a machine instruction came from."""
 
     function: str
     piece: Piece
     #: For each register that it reads, the SSA value that should be there, if that is known.
-    reads: tuple[int | None, ...]
+    reads: tuple[Held | None, ...]
     #: Whether it runs exactly once each time that its piece does.
     is_certain: bool
 
@@ -72,7 +79,10 @@ class Recorder(Checkers):
         )
 
     def after_selection(self, selection: Selection) -> None:
-        values = {reg: value for value, reg in selection.registers.items()}
+        values = {}
+        for value, reg in selection.registers.items():
+            for part in range(2 if value.type is V256 else 1):
+                values[reg + part] = Held(value.id, part)
         for piece in selection.pieces:
             for insn, tag in _tagged(selection.function.name, piece, values):
                 insn.line = _FIRST_TAG + len(self.tags)
@@ -107,7 +117,7 @@ class Recorder(Checkers):
         tag = self.tags.get(insn.line)
         if tag is None:
             return Row(format_insn(insn))
-        reads = tuple(each for each in tag.reads if each is not None)
+        reads = tuple(each.value for each in tag.reads if each is not None)
         return Row(format_insn(insn), tag.piece.value.id, tag.piece.value.line, reads)
 
     def _note(self, stage: str, function: MachineFunction) -> None:
@@ -115,13 +125,13 @@ class Recorder(Checkers):
         self.snapshots.append(Snapshot(stage, function.name, rows, _shape(function.graph)))
 
 
-def _tagged(function: str, piece: Piece, values: dict[int, Value]) -> Iterator[tuple[Insn, Tag]]:
+def _tagged(function: str, piece: Piece, values: dict[int, Held]) -> Iterator[tuple[Insn, Tag]]:
     """Follows each value through the copies that the rule makes of it."""
-    held: dict[int, Value | None] = {}
+    held: dict[int, Held | None] = {}
 
-    def value_in(reg: int) -> int | None:
+    def value_in(reg: int) -> Held | None:
         value = held.get(reg, values.get(reg))
-        return None if value is None or value is piece.value else value.id
+        return None if value is None or value.value == piece.value.id else value
 
     is_certain = True
     for item in piece.code:

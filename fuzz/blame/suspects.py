@@ -1,7 +1,7 @@
-"""The part of the selector's source that a failure needs.
+"""The part of a stage's source that a failure needs.
 
-One bug in a helper shows under many rules, and one rule can hold two bugs, so a rule's name is a
-poor key. A reproducer's near neighbours are compiled too, some of which fail and some not. The
+One bug in a helper shows under many rules, and one pass can hold two bugs, so neither name is a
+good key. A reproducer's near neighbours are compiled too, some of which fail and some not. The
 suspects are the expressions of the backend's source whose evaluation goes best with failing.
 """
 
@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from types import CodeType, FrameType
@@ -22,21 +22,27 @@ from backend.compiler import compile_module
 from backend.ir.checker import check_module
 from backend.ir.errors import IRError
 from backend.ir.module import Module
+from backend.settings import Settings
 from backend.x86.selector import RuleTable
 from fuzz.blame.machine import Place
 from fuzz.case import Case
 from fuzz.generate.choices import SeededChoices
 from fuzz.generate.mutate import neighbours, with_new_inputs
+from fuzz.generate.program import generate
 from fuzz.reduce.reducer import PASSES
 from fuzz.reduce.view import View
 from fuzz.referee import Referee, Trial
+from fuzz.stages import SELECTION
 from oracles.interp.engine import Budget
 
 _ROOT = str(Path(backend.__file__).parent)
 _SMALLER_PER_PASS, _CHANGED = 3, 30
 _INPUTS = 12
 #: A suspect's score is at least this share of the best.
-_CLOSE = 0.98
+_CLOSE = 0.8
+_ORDINARY_PROGRAMS, _ORDINARY_SIZE = 30, 25
+#: An expression is cleared if more of the ordinary programs than this evaluate it and pass.
+_COMMON = 6
 
 
 @cache
@@ -47,10 +53,16 @@ def _expression_at(code: CodeType, offset: int) -> str:
     return f"{code.co_qualname}: {(text[start:end] if line == end_line else text).strip()}"
 
 
-def evaluated(case: Case, only: Place | None = None) -> frozenset[str]:
-    """The expressions that selection evaluates, for one value or for all."""
+def evaluated(case: Case, stage: str, only: Place | None = None) -> frozenset[str]:
+    """The expressions that a pass evaluates; or selection, for one value or for all."""
     seen: set[tuple[CodeType, int]] = set()
     outermost: FrameType | None = None
+
+    def begins_stage(frame: FrameType) -> bool:
+        if stage != SELECTION or frame.f_code is not RuleTable.apply.__code__:
+            return frame.f_code.co_name == stage
+        selector = frame.f_locals["s"]
+        return only in (None, (selector.source.name, selector.value.id))
 
     def on_opcode(frame: FrameType, event: str, argument: Any) -> Any:
         nonlocal outermost
@@ -62,10 +74,8 @@ def evaluated(case: Case, only: Place | None = None) -> frozenset[str]:
 
     def on_call(frame: FrameType, event: str, argument: Any) -> Any:
         nonlocal outermost
-        if outermost is None and frame.f_code is RuleTable.apply.__code__:
-            selector = frame.f_locals["s"]
-            if only in (None, (selector.source.name, selector.value.id)):
-                outermost = frame
+        if outermost is None and begins_stage(frame):
+            outermost = frame
         if outermost is None or not frame.f_code.co_filename.startswith(_ROOT):
             return None
         # Python 3.12 turns opcode events on only for a frame that has its tracer already.
@@ -85,26 +95,48 @@ def evaluated(case: Case, only: Place | None = None) -> frozenset[str]:
     return frozenset(_expression_at(*each) for each in seen)
 
 
-def narrow(referee: Referee, case: Case, candidates: frozenset[str]) -> frozenset[str]:
+def narrow(referee: Referee, case: Case, stage: str, candidates: frozenset[str]) -> frozenset[str]:
     """The candidates that best tell failing neighbours from passing ones, by Ochiai's score."""
     failing, passing = Counter(candidates), Counter[str]()
     failures = 1
     steps = sum(reference.steps for reference in Trial(case.module).references)
     budget = Budget(steps=1000 + 2 * steps)
     for module in _neighbours(case.module, budget):
-        trial = Trial(module, budget, profile=case.settings.profile)
-        if not trial.subject.references:
-            continue
-        referee.check_backend(trial, case.settings, only=next(iter(referee.machines)))
-        found = candidates & evaluated(Case(module, case.settings))
-        (failing if trial.findings else passing).update(found)
-        failures += bool(trial.findings)
+        neighbour = Case(module, case.settings)
+        if (fails := _fails(referee, neighbour, budget)) is not None:
+            (failing if fails else passing).update(candidates & evaluated(neighbour, stage))
+            failures += fails
     scores = {
         each: failing[each] / math.sqrt(failures * (failing[each] + passing[each]))
         for each in candidates
     }
     best = max(scores.values(), default=0)
-    return frozenset(each for each, score in scores.items() if score >= _CLOSE * best)
+    close = [each for each, score in scores.items() if score >= _CLOSE * best]
+    # Unrelated bugs would otherwise meet in the code that most programs run.
+    innocence = _in_passing_programs(referee, stage)
+    limit = max(_COMMON, min([innocence[each] for each in close], default=0))
+    return frozenset(each for each in close if innocence[each] <= limit)
+
+
+def _fails(referee: Referee, case: Case, budget: Budget) -> bool | None:
+    """None if no run counts."""
+    trial = Trial(case.module, budget, profile=case.settings.profile)
+    if not trial.subject.references:
+        return None
+    referee.check_backend(trial, case.settings, only=next(iter(referee.machines)))
+    return bool(trial.findings)
+
+
+@lru_cache(maxsize=32)
+def _in_passing_programs(referee: Referee, stage: str) -> Counter[str]:
+    """For each expression, how many of some ordinary programs evaluate it and pass."""
+    counts = Counter[str]()
+    for seed in range(_ORDINARY_PROGRAMS):
+        case = generate(SeededChoices(seed), _ORDINARY_SIZE, _INPUTS)
+        case = case._replace(settings=Settings(allocator="linear", cpu=case.settings.cpu))
+        if not _fails(referee, case, Budget()):
+            counts.update(evaluated(case, stage))
+    return counts
 
 
 def _neighbours(module: Module, budget: Budget) -> Iterator[Module]:

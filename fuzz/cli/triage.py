@@ -57,6 +57,7 @@ def triage(
 ) -> None:
     """Replay the findings, and list them by cause. Exits with 1 if a bug is new or back again."""
     from fuzz.corpus import Corpus
+    from fuzz.junit import Result
     from fuzz.referee import Referee
     from fuzz.triage.buckets import Buckets, Status
     from fuzz.triage.review import Review
@@ -75,13 +76,19 @@ def triage(
     _show(listed)
     for path, witness in review.unchecked.items():
         say(f"{path} was not replayed: it needs {witness}")
+    for problem in review.form_problems:
+        say(f"instruction form {problem}")
     for error in review.errors:
         click.echo(str(error), err=True)
     if junit is not None:
-        common.write_junit(junit, "trine.triage", list(map(_junit_result, listed)), review.errors)
-    is_alarm = any(bucket.is_alarm for bucket in listed) and not (known or unmark)
+        results = list(map(_junit_result, listed))
+        results += [Result("forms", "failure", problem) for problem in review.form_problems]
+        common.write_junit(junit, "trine.triage", results, review.errors)
+    is_marking = bool(known or unmark)
+    is_alarm = not is_marking and any([*review.form_problems, *(each.is_alarm for each in listed)])
     report = {
         "buckets": list(map(bucket_facts, listed)),
+        "form_problems": review.form_problems,
         "not_replayed": list(map(str, review.unchecked)),
         "errors": list(map(str, review.errors)),
     }

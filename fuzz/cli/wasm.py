@@ -32,8 +32,7 @@ def import_(file: Path, output: Path | None, **limits: int | None) -> None:
     from backend.wasm import read_wasm, translate
     from fuzz.corpus import write_atomically
 
-    if output is not None and output.resolve() == file.resolve():
-        raise click.BadParameter("this would overwrite the source", param_hint="-o")
+    common.refuse_overwriting(file, output, "-o")
     chosen = {name: value for name, value in limits.items() if value is not None}
     translation = translate(read_wasm(file), str(file), **chosen)
     encoded = translation.text.encode()

@@ -132,7 +132,14 @@ def short_branch(scope: Scope, budget: int) -> list[Stmt]:
     arms = [(assignment(scope, [target], [value()]),) for _ in range(choices.between(1, 2))]
     chance = choices.pick((None, None, 0.05, 0.95)) if scope.profile.promises else None
     scope.spend()
-    code.append(tree.If(condition, arms[0], arms[1] if len(arms) > 1 else (), chance=chance))
+    then: tree.Body = arms[0]
+    if choices.percent(25):
+        # As for `a || b`: the arm has two ways in.
+        label = scope.program.fresh_name("either")
+        scope.spend(2)
+        code.append(tree.If(even_condition(scope), (tree.Goto(label),)))
+        then = (tree.Label(label), *then)
+    code.append(tree.If(condition, then, arms[1] if len(arms) > 1 else (), chance=chance))
     scope.define(target)
     if is_flag:
         test = (

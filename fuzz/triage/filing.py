@@ -27,6 +27,8 @@ class Sorted(NamedTuple):
 
 
 class Filed(NamedTuple):
+    draft: Path
+    #: The reproducer of its bucket.
     path: Path
     sorted: Sorted
     #: Whether the bucket's reproducer is now this one.
@@ -76,7 +78,7 @@ class Filing:
             if answer.reproducer is not None:
                 self.save()
             draft.unlink(missing_ok=True)
-        return Filed(path, answer, is_kept)
+        return Filed(draft, path, answer, is_kept)
 
     def save(self) -> None:
         if self._unsaved:

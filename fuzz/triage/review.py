@@ -5,14 +5,20 @@ from pathlib import Path
 
 from backend.ir.errors import IRError
 from backend.ir.traverse import count_ops
+from backend.settings import Settings
 from fuzz import corpus
 from fuzz.blame.diagnose import diagnose
+from fuzz.campaign.journal import read_journals
+from fuzz.case import Case, Origin
 from fuzz.corpus import Entry
-from fuzz.finding import can_replay, recurrence
+from fuzz.finding import can_replay, make_finding, recurrence
 from fuzz.referee import Referee
+from fuzz.replay import check_everywhere
 from fuzz.triage.buckets import Buckets, Member, Record, Replay, Status
 from fuzz.triage.filing import Filing
 from fuzz.triage.sorting import sort_finding
+from oracles.checkers.forms import audit_forms
+from oracles.roster import NATIVE
 
 _REPLAYS = 3
 
@@ -30,28 +36,38 @@ class Review:
         self._referee = referee
         self._buckets = buckets
         self.errors: list[IRError] = []
+        #: Those of the latest campaign's audit that are still there. They have no reproducer.
+        self.form_problems: list[str] = []
         #: The findings that need an oracle which was not asked for, each with that oracle.
         self.unchecked: dict[Path, str] = {}
 
     def run(self) -> None:
-        """Replay every finding, and then reduce those that a campaign had no time for."""
+        """Replay every file, and then reduce the findings that a campaign had no time for."""
         records = dict(self._buckets.members())
-        drafts = self._buckets.corpus.drafts()
-        others = sorted(set(self._buckets.corpus.programs()).difference(drafts))
-        for path, entry in self._findings(others):
-            self._replay(path, entry, records.get(path))
+        folder = self._buckets.corpus
+        for path, entry in self._entries(
+            sorted(set(folder.programs()).difference(folder.drafts()))
+        ):
+            if entry.witness:
+                self._replay(path, entry, records.get(path))
+            elif entry.module.runs:
+                self._check(path, entry)
         filing = Filing(self._buckets, "triage")
         filing.learn()
-        for path, entry in self._findings(drafts):
+        for path, entry in self._entries(folder.drafts()):
             answer = sort_finding(self._referee, entry, filing.known())
-            if answer is None:
-                self._replay(path, entry, records.get(path))
-            else:
+            if answer is not None:
                 filing.take(path, answer)
+            elif entry.witness:
+                self._replay(path, entry, records.get(path))
         filing.save()
         self.errors += self._buckets.errors.values()
+        journals, _ = read_journals(folder)
+        if journals and journals[-1].form_problems:
+            cpu = self._referee.machines.get(NATIVE)
+            self.form_problems = audit_forms(cpu, journals[-1].plan.seed)
 
-    def _findings(self, paths: list[Path]) -> Iterator[tuple[Path, Entry]]:
+    def _entries(self, paths: list[Path]) -> Iterator[tuple[Path, Entry]]:
         for path in paths:
             try:
                 entry = corpus.load(path)
@@ -61,8 +77,23 @@ class Review:
                 continue
             if entry.witness and not can_replay(self._referee, entry):
                 self.unchecked[path] = entry.witness
-            elif entry.witness and path not in self._buckets.errors:
+            elif path not in self._buckets.errors:
                 yield path, entry
+
+    def _check(self, path: Path, entry: Entry) -> None:
+        """A file that is no finding may make one."""
+        trial = check_everywhere(self._referee, entry.module, entry.settings)
+        self._referee.check_others([trial])
+        for failure in (trial.findings or trial.failures)[:1]:
+            if failure.symptom.kind.is_finding:
+                case, origin = (
+                    Case(entry.module, failure.settings or Settings()),
+                    Origin(None, path.name),
+                )
+                self._buckets.corpus.store_draft(make_finding(case, failure, origin, self._referee))
+            else:
+                at = entry.module.runs[failure.run or 0].at
+                self.errors.append(IRError(failure.message, at).locate(str(path), entry.text))
 
     def _replay(self, path: Path, entry: Entry, record: Record | None) -> None:
         replay = replay_finding(self._referee, entry)

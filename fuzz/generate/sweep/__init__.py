@@ -26,6 +26,8 @@ class _Tile(NamedTuple):
     #: From choices and a number of inputs to a program.
     make: Callable[[Choices, int], Module]
     level: int = 2
+    #: The oldest processor and the newest have all the rules between them.
+    cpus: tuple[str, ...] = (CPUS[0], CPUS[-1])
 
 
 @cache
@@ -50,6 +52,9 @@ def _tiers(defined: int) -> tuple[list[_Tile], list[_Tile]]:
         if not op.traps:
             tier = first if len(op.params) == 1 and op.params[0].is_int else second
             tier.append(_Tile(partial(operators.on_each_other, op)))
+        if op.commutative and op.result.is_int and not op.traps:
+            tier = first if op.result.bits >= 32 else second
+            tier.append(_Tile(partial(operators.on_own_operand, op), cpus=CPUS[-1:]))
     return first, second
 
 
@@ -77,4 +82,4 @@ def swept(choices: Choices, number: int, inputs: int) -> Case:
     module = tile.make(choices, inputs)
     if lap:
         return Case(module, random_settings(choices, allocates=False))
-    return Case(module, Settings(tile.level, "linear", choices.pick((CPUS[0], CPUS[-1]))))
+    return Case(module, Settings(tile.level, "linear", choices.pick(tile.cpus)))

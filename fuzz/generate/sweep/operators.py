@@ -121,6 +121,18 @@ def on_each_other(outer: Op, choices: Choices, inputs: int) -> Module:
     return _returning(choices, probes, inputs)
 
 
+def on_own_operand(outer: Op, choices: Choices, inputs: int) -> Module:
+    """x and something made from x, which is the shape of most tricks with bits."""
+    x, probes = _variable(outer.type), []
+    for inner in _ops_on(outer.type):
+        if inner.result is outer.type and inner.params[0] is outer.type:
+            near_zero = Const(outer.type, choices.pick((1, 2, -1, -2)) & outer.type.mask)
+            made = [_with_last_constant(choices, inner)]
+            made += [_applied(choices, inner, {1: near_zero})] * (len(inner.params) == 2)
+            probes += [tree.Apply(outer, choices.shuffled([x, each])) for each in made]
+    return _returning(choices, probes, inputs)
+
+
 def _with_last_constant(
     choices: Choices, op: Op, given: Mapping[int, Expr] | None = None, chance: int = 100
 ) -> Expr:

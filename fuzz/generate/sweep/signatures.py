@@ -3,8 +3,10 @@
 from itertools import product
 
 from backend.ir import tree
+from backend.ir.errors import Position
 from backend.ir.module import Declaration, Function, Module, Run
-from backend.ir.tree import Stmt, Var
+from backend.ir.operators import OPS
+from backend.ir.tree import Const, Stmt, Var
 from backend.ir.types import FLOATS, I64, INTS, VECTORS, Signature, Type
 from fuzz.generate.choices import Choices
 
@@ -35,9 +37,19 @@ def passing(ints: int, floats: int, choices: Choices, inputs: int) -> Module:
         Function("middle", tuple(params), results, (tree.TailCall("last", passed),)),
         forwarding("last", last, "observe", last),
     ]
+    # Some runs leave all these frames by a raise.
+    count = next(each for each in last if each.type.is_int)
+    is_small = tree.Apply(
+        OPS[f"ltu.{count.type}"], [count, Const(count.type, count.type.sign // 4)]
+    )
+    leave = tree.If(is_small, (tree.Raise(Const(I64, 1), Position(1, 1)),))
+    functions[-1] = functions[-1]._replace(body=(leave, *functions[-1].body))
     observe = Declaration("observe", Signature(tuple(each.type for each in last), results))
     runs = [
-        Run("main", (serial, *(choices.bits(each.type.bits) for each in params[1:])))
+        Run(
+            choices.pick(("main", "middle")),
+            (serial, *(choices.bits(each.type.bits) for each in params[1:])),
+        )
         for serial in range(inputs)
     ]
     by_name = {function.name: function for function in functions}
