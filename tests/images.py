@@ -100,11 +100,11 @@ def import_image(client, tag, files, *changes):
     """`files` maps each path in the image to one on this host."""
     with tempfile.NamedTemporaryFile() as archive:
         with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
-            # Both ways to a file that lies behind a link, as /lib is to /usr/lib.
             names = {os.path.normpath(inner): outer for inner, outer in files.items()}
-            names |= {
-                str(inner.parent.resolve() / inner.name): each for inner, each in files.items()
-            }
+            # On the host, /lib and /bin may be links into /usr.
+            for name, outer in list(names.items()):
+                short = name.removeprefix("/usr")
+                names |= {each: outer for each in (short, f"/usr{short}") if os.path.exists(each)}
             for name, outer in names.items():
                 tar.add(outer, name)
             scratch = tarfile.TarInfo("tmp")

@@ -16,17 +16,18 @@ from oracles.errors import HarnessError
 #: Every container of Trine's has this label.
 LABEL = "trine.oracle"
 
-_FOLDER = "/work"
+_FOLDER = "/scratch"
+_NOBODY = 65534
 _CONFINEMENT = {
     "network_mode": "none",
     "mem_limit": "2g",
     "pids_limit": 64,
     "nano_cpus": 1_000_000_000,
     "read_only": True,
-    "tmpfs": {_FOLDER: "exec,size=1g,mode=1777"},
+    "tmpfs": {_FOLDER: f"exec,size=1g,uid={_NOBODY}"},
     "cap_drop": ["ALL"],
     "security_opt": ["no-new-privileges"],
-    "user": "65534:65534",
+    "user": f"{_NOBODY}:{_NOBODY}",
 }
 # All the input is taken in before any output is made, so neither side waits for the other.
 _FEED = ("sh", "-c", 'cat > "$0" && exec "$@" < "$0"')

@@ -72,7 +72,8 @@ class Toolchain:
             if any(words in line for words in _DISK_FULL):
                 raise HarnessError(f"{self.compiler.name}: {line}")
         status = signal.strsignal(-ended.status) if ended.status < 0 else f"status {ended.status}"
-        errors = [line for line in lines if "error" in line] or lines
+        # The driver's last word on a failed link says less than the linker's first.
+        errors = [line for line in lines if "error" in line and "collect2" not in line] or lines
         raise ToolFailed(failure, ": ".join([str(status), *errors[:1]])[:300])
 
     def close(self) -> None:
