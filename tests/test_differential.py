@@ -1,27 +1,22 @@
 """The main job as property tests: whatever Hypothesis draws, the oracles agree."""
 
 import pytest
-from hypothesis import given, note, settings
+from hypothesis import given
 
-from backend.ir.printer import format_module
-from fuzz.strategies import cases
-
-
-def assert_agreement(referee, case):
-    note(f"; settings: {case.settings}\n{format_module(case.module)}")
-    assert referee.examine(case.module, [case.settings]).failures == []
+from fuzz.testing import assert_agreement, cases, differential
 
 
 @pytest.mark.parametrize("size", [5, 20, 60, 200])
-def test_machine_code_agrees_with_the_interpreter(backend_referee, size):
+def test_machine_code_agrees_with_the_interpreter(size):
+    @differential
     @given(cases(size, inputs=8))
     def check(case):
-        assert_agreement(backend_referee, case)
+        assert_agreement(case, ["unicorn"])
 
     check()
 
 
-@settings(max_examples=40)
+@differential
 @given(case=cases())
-def test_every_oracle_agrees(referee, case):
-    assert_agreement(referee, case)
+def test_every_oracle_agrees(case):
+    assert_agreement(case)

@@ -33,6 +33,8 @@ class Cause(NamedTuple):
 
     def narrowed_by(self, other: "Cause") -> "Cause":
         """What two findings of one bug have in common."""
+        if self.party != BACKEND:
+            return min(self, other, key=lambda each: len(each.suspects))
         return self._replace(suspects=self.suspects & other.suspects or self.suspects)
 
     def accounts_for(self, rough: "Cause") -> bool:

@@ -1,11 +1,9 @@
 """The steps from a failure to its cause, in order."""
 
 import re
+from random import Random
 from typing import NamedTuple
 
-from backend.ir import tree
-from backend.ir.module import Module
-from backend.ir.traverse import walk_module
 from backend.settings import NURSERIES, PASS_NAMES, Settings
 from backend.ssa import values as ssa
 from backend.x86.insn import Insn
@@ -15,6 +13,7 @@ from backend.x86.syntax import format_insn
 from fuzz import stages
 from fuzz.blame import suspects
 from fuzz.blame.cause import BACKEND, Cause
+from fuzz.blame.constructs import constructs_of, needed_constructs
 from fuzz.blame.divergence import Divergence
 from fuzz.blame.machine import Place, WrongStep, find_wrong_step
 from fuzz.blame.passes import find_wrong_pass, state_after
@@ -24,7 +23,7 @@ from fuzz.blame.vote import vote
 from fuzz.case import Case, Failure, Kind
 from fuzz.referee import Referee, Trial, build_image
 from oracles.checkers.decoding import MISALIGNED
-from oracles.checkers.forms import wrong_effects
+from oracles.checkers.forms import check_encodings, wrong_effects
 from oracles.machine.image import Image
 from oracles.roster import NATIVE
 
@@ -46,9 +45,12 @@ def diagnose(referee: Referee, case: Case, failure: Failure, *, is_reduced: bool
     """The case has the one run that failed. Unless it is reduced, its suspects are many."""
     party, reason = vote(referee, case, failure)
     if party != BACKEND:
-        kind, constructs = failure.symptom.kind, _constructs(case.module)
+        kind = failure.symptom.kind
         if failure.symptom.key and kind is Kind.COMPILER_CRASH:
             return Diagnosis(Cause(party, kind.value, failure.symptom.key.strip(": ")), reason)
+        constructs = constructs_of(case.module)
+        if is_reduced:
+            constructs = needed_constructs(referee, case, failure.symptom)
         rule = " ".join(sorted(constructs)[:8])
         return Diagnosis(Cause(party, kind.value, rule, constructs), reason)
     diagnosis = _Inquiry(referee, case, failure).run()._replace(reason=reason)
@@ -56,26 +58,6 @@ def diagnose(referee: Referee, case: Case, failure: Failure, *, is_reduced: bool
     if is_reduced and cause.suspects:
         cause = cause._replace(suspects=suspects.narrow(referee, case, cause.stage, cause.suspects))
     return diagnosis._replace(cause=cause)
-
-
-def _constructs(module: Module) -> frozenset[str]:
-    """Operators by their names and kinds of type, and statements but for the commonest."""
-    found = set()
-    for node in walk_module(module):
-        if isinstance(node, tree.Apply):
-            type = node.op.type
-            found.add(
-                f"{node.op.name}.{'int' if type.is_int else 'float' if type.is_float else type}"
-            )
-        elif isinstance(node, tree.Const) and node.type.is_float:
-            found.add("float-literal")
-        elif isinstance(node, tree.Stmt) and not isinstance(node, (tree.Return, tree.Assign)):
-            found.add(node.__class__.__name__.lower())
-    for name in module.callees():
-        params, results = module.signature(name)
-        found.update(["several-results"] * (len(results) > 1))
-        found.update("vector" for type in params + results if type.is_vector)
-    return frozenset(found)
 
 
 class _Inquiry:
@@ -146,7 +128,7 @@ class _Inquiry:
                 if words in self._failure.message:
                     rule = "the stack's alignment" if words == "misaligned" else "a saved register"
                     return Cause(BACKEND, stages.FRAME, rule)
-        if problem := self._wrong_form(image):
+        if problem := self._wrong_form(step and step.culprit):
             return Cause(BACKEND, stages.FORMS, problem)
         roomy = self._case.settings._replace(nursery=NURSERIES[-1])
         if self._trial.subject.survey.allocates and self._passes_with(roomy):
@@ -158,10 +140,15 @@ class _Inquiry:
     def _somewhere_in(self, name: str) -> Cause:
         return Cause(BACKEND, name, "", suspects.evaluated(self._case, name))
 
-    def _wrong_form(self, image: Image) -> str:
-        cpu = self._referee.machines.get(NATIVE)
-        forms = {item.form: None for _, _, item in image.compiled.listing if isinstance(item, Insn)}
-        wrong = [form for form in forms if cpu and wrong_effects(form, cpu)]
+    def _wrong_form(self, place: Place | None) -> str:
+        """Only among the culprit's instructions, since most programs have every common form."""
+        cpu, tags = self._referee.machines.get(NATIVE), self._recorder.tags.values()
+        pieces = [tag.piece for tag in tags if (tag.function, tag.piece.value.id) == place]
+        forms = [item.form for piece in pieces[:1] for item in piece.code if isinstance(item, Insn)]
+        # A probe that is encoded wrongly says nothing about the form.
+        wrong = [
+            f for f in forms if cpu and wrong_effects(f, cpu) and not check_encodings(f, Random(0))
+        ]
         # The conditional forms of one instruction are made by one row.
         return "".join(re.sub("^(cmov|set).*", r"\1cc", form.mnemonic) for form in wrong[:1])
 

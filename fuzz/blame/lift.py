@@ -75,7 +75,9 @@ class _Lifter:
         return Lifted(function, self._sigs, self._probes)
 
     def _probe(self, insn: Value) -> Stmt:
-        arguments = level = [arg for arg in insn.args if arg.type is not None]
+        arguments = level = (
+            [] if _is_profiling(insn) else [a for a in insn.args if a.type is not None]
+        )
         below: dict[Value, None] = {}
         for _ in range(_FOLDED_LEVELS):
             level = [
@@ -162,6 +164,15 @@ class _Lifter:
             yield from ways[0]
         else:
             yield call
+
+
+def _is_profiling(insn: Value) -> bool:
+    if insn.op is ssa.CALL:
+        return bool(insn.detail.callee == layout.COUNT_SITE)
+    address = insn.args[0] if insn.op is ssa.STORE else insn
+    while address.op.name in ("offset", "hold") and address is not insn:
+        address = address.args[0]
+    return address.op is ssa.SYMBOL and address.detail == layout.STATE
 
 
 def _variable(value: Value) -> Var:

@@ -104,7 +104,8 @@ class _Walk:
                 ):
                     return last and _wrong_turn(*last, "sends the run the wrong way")
                 self._current[_place(tag)] = event
-            if tag and (event := self._current.get(_place(tag))):
+            # A copy may come before its piece's anchor, and would be held to the turn before.
+            if tag and not insn.form.is_move and (event := self._current.get(_place(tag))):
                 if wrong := self._check_reads(event, insn, tag, step):
                     return wrong
                 last = (event, insn) if insn.form.flow is not Flow.JUMP else last

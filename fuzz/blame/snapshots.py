@@ -1,18 +1,17 @@
 """Running a module whose functions have been lifted from SSA."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from backend.ir.floats import ANY_NAN, quiet_nan
-from backend.ir.module import Address, Data, Datum, LabelName, Module, Returns, Symbol
+from backend.ir.module import Address, Data, Datum, LabelName, Module
 from backend.ir.tree import Node
-from backend.ir.types import I64, Type
 from backend.runtime import layout
 from fuzz.blame.lift import Instruction, Lifted
 from oracles.compare import difference
 from oracles.interp.engine import Budget
 from oracles.interp.interpreter import Interpreter
-from oracles.outcome import ExternCall, Outcome, PartlyFixed, Unfixed
+from oracles.outcome import Outcome
+from oracles.placing import placed
 from oracles.subject import Subject
 
 _MAX_EVENTS = 100_000
@@ -51,8 +50,8 @@ def run_lifted(subject: Subject, functions: Mapping[str, Lifted]) -> Replica:
     # Lifted code has many more statements and variables than its source.
     budget = Budget(steps=2000 + 50 * reference.steps, frame_bytes=256 << 20)
     outcome = Interpreter(module, budget, observer=observe).run(module.runs[0])
-    placed = _as_from_a_machine(subject, module, outcome)
-    problem = difference(subject.module, subject.module.runs[0], reference, placed)
+    shown = placed(module, module.runs[0], outcome, subject.survey.labels)
+    problem = difference(subject.module, subject.module.runs[0], reference, shown)
     return Replica(outcome, events, problem)
 
 
@@ -73,40 +72,3 @@ def _with_lifted(subject: Subject, functions: Mapping[str, Lifted]) -> Module:
         sigs={**module.sigs, **{n: s for each in functions.values() for n, s in each.sigs.items()}},
         runs=tuple(run._replace(args=tuple(map(argument, run.args))) for run in module.runs),
     )
-
-
-def _as_from_a_machine(subject: Subject, module: Module, outcome: Outcome) -> Outcome:
-    """Give every object an address and every NaN its bits, so that the usual comparison applies."""
-    names = [*module.data, *module.functions, *module.externs]
-    addresses: dict[Symbol, int] = {name: number << 32 for number, name in enumerate(names, 1)}
-    for label, number in subject.survey.labels.items():
-        addresses[label] = addresses[layout.LABELS] + number
-
-    def bits(datum: Datum, type: Type) -> int:
-        if isinstance(datum, Address):
-            start = 1 if datum.symbol is None else addresses[datum.symbol]
-            return (start + datum.offset) & I64.mask
-        if isinstance(datum, PartlyFixed):
-            image = filled(datum.to_bytes(type.size, "little"), datum.unfixed)
-            return int.from_bytes(image, "little")
-        return quiet_nan(type) if datum == ANY_NAN else datum
-
-    def filled(image: bytes, unfixed: Sequence[Unfixed]) -> bytes:
-        whole = bytearray(image)
-        for each in unfixed:
-            if each.type is not None:
-                whole[each.span] = bits(each.value, each.type).to_bytes(each.type.size, "little")
-        return bytes(whole)
-
-    ending = outcome.ending
-    if isinstance(ending, Returns):
-        results = module.signature(module.runs[0].function).results
-        ending = Returns(tuple(map(bits, ending.values, results)))
-    data = {
-        name: filled(each, outcome.unfixed.get(name, ())) for name, each in outcome.data.items()
-    }
-    calls = [
-        ExternCall(name, tuple(map(bits, args, module.signature(name).params)))
-        for name, args in outcome.calls
-    ]
-    return Outcome(ending, data, calls, outcome.trace, addresses=addresses)

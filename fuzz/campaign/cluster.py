@@ -10,6 +10,7 @@ import pickle
 import time
 import uuid
 import zipfile
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -44,6 +45,8 @@ class ClusterPool:
             raise HarnessError("--scheduler needs Dask: install Trine with [cluster]") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
+            # The client would go on trying an address that can never work.
+            self._dask.comm.resolve_address(address)
             self._client = self._dask.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
@@ -78,7 +81,7 @@ class ClusterPool:
         self._running[self._client.submit(remote.perform, *arguments, pure=False)] = task
 
     def collect(self, seconds: float) -> list[tuple[Task, Any]]:
-        with suppress(TimeoutError, self._dask.client.FuturesCancelledError):
+        with self._client.as_current(), suppress(TimeoutError, CancelledError):
             self._dask.wait(list(self._running), seconds, return_when="FIRST_COMPLETED")
         self._count_threads()
         done = [future for future in self._running if future.done()]

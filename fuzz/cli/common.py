@@ -6,6 +6,7 @@ import random
 import re
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
@@ -69,6 +70,12 @@ class Commands(click.Group):
             finish(HARNESS_FAILED, {"error": str(error)})
         except KeyboardInterrupt:
             finish(INTERRUPTED, {"error": "interrupted"})
+        except (click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            # Python's own status would be 1, which says that the oracles disagree.
+            click.echo(f"trine: internal error\n{traceback.format_exc()}", err=True)
+            finish(HARNESS_FAILED, {"error": repr(error)})
 
 
 def _flag(name: str, help: str) -> Callable[[Command], Command]:

@@ -41,8 +41,13 @@ def mutate(case: Case, choices: Choices) -> Case:
     return Case(case.module, settings)
 
 
+def alternatives(op: Op) -> list[Op]:
+    """The operators that can stand in its place."""
+    return [] if op.meaning is None else _alike(op, len(OPS))
+
+
 @cache
-def _alternatives(op: Op, defined: int) -> list[Op]:
+def _alike(op: Op, defined: int) -> list[Op]:
     return [
         other
         for other in OPS.values()
@@ -52,8 +57,7 @@ def _alternatives(op: Op, defined: int) -> list[Op]:
 
 def _replacement(node: Node, choices: Choices) -> Node | None:
     if isinstance(node, tree.Apply):
-        others = _alternatives(node.op, len(OPS))
-        if others and node.op.meaning is not None:
+        if others := alternatives(node.op):
             return node.replace(op=choices.pick(others))
     elif isinstance(node, Const) and node.type is not PTR and node.type is not REF:
         near = node.bits + 1, node.bits - 1

@@ -1,6 +1,6 @@
 """A control-flow graph, laid out in layers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from backend.cfg.graph import depth_first
@@ -29,9 +29,9 @@ class Flowchart(NamedTuple):
     height: float
 
 
-def flowchart(graph: Mapping[str, list[str]]) -> Flowchart:
+def flowchart(graph: Mapping[str, Sequence[str]]) -> Flowchart:
     """The first block is the entry. Each lies below all that lead to it, but for loops."""
-    order = depth_first(next(iter(graph)), graph.__getitem__)
+    order = depth_first(next(iter(graph)), lambda name: list(graph[name]))
     rank = {name: index for index, name in enumerate(order)}
     depth = dict.fromkeys(order, 0)
     layers: list[list[str]] = []

@@ -62,7 +62,7 @@ def _plots(journal: Journal) -> list[Plot]:
 def _rates(samples: Sequence[Sample]) -> list[tuple[float, float]]:
     """Programs arrive in batches, so a rate is taken over several samples."""
     step = max(len(samples) // _RATE_POINTS, 3)
-    chosen = [*samples[: -step // 2 : step], samples[-1]]
+    chosen = [samples[0], *samples[step : -step // 2 : step], samples[-1]]
     return [
         (after.seconds, (after.programs - before.programs) / (after.seconds - before.seconds))
         for before, after in pairwise(chosen)

@@ -14,7 +14,8 @@ _MAX_DRAWN_BLOCKS = 200
 
 def stages_page(explanation: Explanation) -> str:
     functions: dict[str, list[Snapshot]] = {}
-    for snapshot in explanation.snapshots:
+    order = {name: index for index, name in enumerate(explanation.case.module.functions)}
+    for snapshot in sorted(explanation.snapshots, key=lambda each: order[each.function]):
         functions.setdefault(snapshot.function, []).append(snapshot)
     _, _, divergence, _, after = explanation.diagnosis
 

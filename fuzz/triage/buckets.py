@@ -206,9 +206,8 @@ class Buckets:
         if is_better:
             self.corpus.write(rival.path, contents)
             kept.kind, kept.failure, kept.ops = record.kind, record.failure, record.ops
-        kept.cause = (record.cause if is_better else kept.cause)._replace(
-            suspects=kept.cause.narrowed_by(record.cause).suspects
-        )
+        best, other = (record.cause, kept.cause) if is_better else (kept.cause, record.cause)
+        kept.cause = best.narrowed_by(other)
         if record.hits:
             # It comes from another corpus, and has a history of its own.
             kept.absorb(record)

@@ -18,9 +18,8 @@ FINDING = make_finding(
 
 
 def test_a_stored_finding_keeps_its_run_its_answer_its_settings_and_its_seed(tmp_path):
-    path, is_new = corpus.Corpus(tmp_path / "new").store(FINDING)
-    entry = corpus.load(path)
-    assert is_new
+    entry = corpus.load(corpus.Corpus(tmp_path).store_draft(FINDING))
+    assert entry.witness == "unicorn"
     assert (entry.settings, entry.origin) == (SETTINGS, Origin(7, "by hand"))
     (run,) = entry.module.runs
     assert run.args == seeded_case(7, 20).module.runs[2].args
@@ -28,9 +27,9 @@ def test_a_stored_finding_keeps_its_run_its_answer_its_settings_and_its_seed(tmp
 
 
 def test_equal_findings_share_a_file(tmp_path):
-    store = corpus.Corpus(tmp_path).store
-    path, _ = store(FINDING)
-    assert store(FINDING._replace(origin=Origin(8))) == (path, False)
+    store = corpus.Corpus(tmp_path).store_draft
+    path = store(FINDING)
+    assert store(FINDING._replace(origin=Origin(8))) == path
     assert list(tmp_path.iterdir()) == [path]
 
 

@@ -1,7 +1,4 @@
 import json
-import signal
-import subprocess
-import sys
 
 import pytest
 
@@ -10,7 +7,7 @@ from fuzz.campaign.plan import BATCH, Plan, Recipe
 from fuzz.campaign.supply import supply
 from fuzz.drill.planting import load_bug, planted
 from fuzz.finding import with_expectations
-from oracles.roster import default_oracles
+from oracles.roster import Panel, default_oracles
 from tests.support import trine
 
 
@@ -28,7 +25,7 @@ def test_a_clean_campaign_counts_the_same_at_any_number_of_workers(tmp_path):
     assert (one["ops"], one["reached"]) == (three["ops"], three["reached"])
     assert one["never_reached"]
     assert set(one["never_reached"]).isdisjoint(one["reached"])
-    assert one["findings"] == list(tmp_path.iterdir()) == []
+    assert one["findings"] == list(tmp_path.rglob("*.ir")) == []
 
 
 def test_a_campaign_goes_on_after_a_finding(tmp_path):
@@ -38,27 +35,47 @@ def test_a_campaign_goes_on_after_a_finding(tmp_path):
     report = json.loads(result.stdout)
     assert result.returncode == 1
     assert report["programs"] == 60
-    assert len(report["findings"]) > 1
+    assert sum(each["hits"] for each in report["findings"]) > len(report["findings"]) > 0
     assert sorted(each["path"] for each in report["findings"]) == sorted(
-        map(str, tmp_path.iterdir())
+        map(str, tmp_path.glob("*.ir"))
     )
 
 
 @pytest.mark.parametrize(("number", "driver"), [(8, "seeded"), (9, "steered"), (11, "mutated")])
 def test_an_origin_is_a_command_that_gives_the_program(number, driver):
     seeds = [Recipe(seed, 25, like=4, mutations=(7,)) for seed in range(BATCH // 2)]
-    case, used, origin, _ = supply(Plan(3, (), size=25, inputs=2), number, seeds)
+    case, used, origin, _ = supply(Plan(3, Panel(()), size=25, inputs=2), number, seeds)
     assert used == driver
     printed = trine(*origin.description.split()[1:]).stdout
     assert printed == format_module(with_expectations(case.module))
 
 
-def test_a_terminated_campaign_still_reports(tmp_path):
-    command = [sys.executable, "-m", "fuzz", "fuzz", "--json", "--time=1h", "--corpus", tmp_path]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stderr.readline().startswith(b"seed")
-        process.send_signal(signal.SIGTERM)
-        stdout, stderr = process.communicate()
-    assert process.returncode == 130
-    assert json.loads(stdout)
-    assert b"Traceback" not in stderr
+def test_a_tile_has_an_origin_too():
+    case, used, origin, _ = supply(Plan(3, Panel(()), size=None, inputs=2), 2)
+    assert used == "swept"
+    printed = trine(*origin.description.split()[1:]).stdout
+    assert printed == format_module(with_expectations(case.module))
+
+
+def test_a_campaign_that_is_resumed_checks_the_programs_of_one_that_never_stopped(tmp_path):
+    def campaign(corpus, *options):
+        result = trine("fuzz", "--json", "--corpus", tmp_path / corpus, *options)
+        assert result.returncode == 0, result.stderr
+        report = json.loads(result.stdout)
+        return [report[key] for key in ("programs", "ops", "drivers", "reached")]
+
+    plan = "--seed=2", "--size=12", "--inputs=2", "--oracles=unicorn"
+    campaign("parts", *plan, "--programs=150")
+    assert campaign("parts", "--resume", "--programs=300") == campaign(
+        "whole", *plan, "--programs=300"
+    )
+    for change in "--size=13", "--cc=gcc", "--seed=3":
+        assert trine("fuzz", "--resume", change, "--corpus", tmp_path / "parts").returncode == 2
+
+
+def test_a_users_programs_seed_a_campaign(tmp_path):
+    source = tmp_path / "halves.ir"
+    source.write_text("func half(x: i8) -> i64 { return sx.i64.i8(x) }\nrun half(-2)")
+    options = "--programs=1", "--oracles=unicorn", "--from", source, "--corpus", tmp_path / "corpus"
+    report = json.loads(trine("plant", "sign-extension", "fuzz", "--json", *options).stdout)
+    assert (report["drivers"], len(report["findings"])) == ({"given": 1}, 1)

@@ -11,6 +11,7 @@ from tests.support import trine
 def test_the_patch_still_applies(name):
     bug = load_bug(name)
     assert bug.description
+    assert bug.stage
     with planted([bug]) as broken:
         for hunk in bug.hunks:
             patched = (broken.first[0] / hunk.path).read_text("utf-8")
@@ -30,5 +31,6 @@ def test_a_planted_bug_is_found_reduced_and_stored(tmp_path, name):
     (bug,) = json.loads(result.stdout)["bugs"]
     assert bug["found"]
     assert bug["ops"] <= 10
+    assert bug["blamed"] == bug["stage"]
     assert trine("plant", name, "check", bug["path"]).returncode == 1
     assert trine("check", bug["path"]).returncode == 0

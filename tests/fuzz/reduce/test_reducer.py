@@ -30,6 +30,10 @@ class FailsOn:
         if key := self.trigger(trial.module):
             trial.failures.append(Failure(Symptom(Kind.COMPILER_CRASH, "compiler", key), key))
 
+    def retry(self, trial, settings, symptom):
+        self.check_backend(trial, settings)
+        return next((each for each in trial.failures if each.symptom == symptom), None)
+
 
 def reduce(case, trigger):
     referee, trial = FailsOn(trigger), Trial(case.module)

@@ -1,0 +1,24 @@
+"""With a right backend, blame finds nothing: it would otherwise accuse an innocent stage."""
+
+import pytest
+
+from fuzz.blame.machine import find_wrong_step
+from fuzz.blame.passes import state_after
+from fuzz.blame.record import Recorder
+from fuzz.blame.snapshots import run_lifted
+from fuzz.referee import Trial, build_image
+from tests.support import seeded_case
+
+
+@pytest.mark.parametrize("first_seed", range(0, 200, 50))
+def test_lifted_ssa_and_traced_code_do_what_the_source_does(backend_referee, first_seed):
+    for seed in range(first_seed, first_seed + 50):
+        module, settings = seeded_case(seed, 50, inputs=1)
+        trial, recorder = Trial(module, profile=settings.profile), Recorder()
+        image = build_image(trial, settings, recorder)
+        for count in 0, len(recorder.snapshots):
+            replica = run_lifted(trial.subject, state_after(recorder.snapshots, count))
+            assert replica.problem is None, seed
+        step = find_wrong_step(backend_referee.tracer, image, recorder.tags, replica.events)
+        # A run that ends in a trap or a raise does end in the run-time support.
+        assert step is None or step.is_in_runtime, seed
