@@ -179,7 +179,7 @@ def late_trap(scope: Scope, budget: int) -> list[Stmt]:
     choices = scope.choices
     type = choices.pick(scope.profile.ints)
     code: list[Stmt] = [memory.output(scope, variable_value(scope, type))]
-    inputs = [each for each in scope.params if each.type is type]
+    inputs = [each for each in scope.recent(type) if each in scope.params]
     x = choices.pick(inputs) if inputs else variable_value(scope, type)
     forms: list[tuple[str, Sequence[Expr | int]]]
     forms = [("divu", (100, x)), ("negt", (x,)), ("addt", (x, 1)), ("subt", (x, 1))]

@@ -63,8 +63,9 @@ def _rates(samples: Sequence[Sample]) -> list[tuple[float, float]]:
     """Programs arrive in batches, so a rate is taken over several samples."""
     step = max(len(samples) // _RATE_POINTS, 3)
     chosen = [samples[0], *samples[step : -step // 2 : step], samples[-1]]
-    return [
+    rates = [
         (after.seconds, (after.programs - before.programs) / (after.seconds - before.seconds))
         for before, after in pairwise(chosen)
         if after.seconds > before.seconds
     ]
+    return [(0.0, rate) for _, rate in rates[:1]] + rates
