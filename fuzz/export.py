@@ -1,5 +1,8 @@
 """A reproducer as a C file for someone who does not have Trine."""
 
+import shlex
+from contextlib import closing
+
 from backend.ir.errors import IRError
 from fuzz.corpus import Entry
 from fuzz.referee import Trial
@@ -8,6 +11,8 @@ from oracles.c.export import export_c
 from oracles.c.oracle import COracle
 from oracles.c.styles import VARIED
 from oracles.roster import INTERPRETER, Panel
+
+_HOW = "Build with `{} THIS.c -lm`. A right run prints nothing and exits with 0."
 
 
 def export_entry(entry: Entry, command: str | None = None) -> str:
@@ -19,26 +24,16 @@ def export_entry(entry: Entry, command: str | None = None) -> str:
         return export_c(trial.subject, VARIED[0], [_HOW.format("cc")])
 
     Panel((INTERPRETER,), (command,)).require()
-    compiler = Compiler.parse(command)
-    oracle = COracle(compiler)
-    try:
-        return c_reproducer(oracle, trial) or export_c(
-            trial.subject, oracle.styles[0], [_HOW.format("cc")]
-        )
-    finally:
-        oracle.close()
+    with closing(COracle(Compiler.parse(command))) as oracle:
+        return c_reproducer(oracle, trial)
 
 
-_HOW = "Build with `{} THIS.c -lm`. A right run prints nothing and exits with 0."
-
-
-def c_reproducer(oracle: COracle, trial: Trial) -> str | None:
-    """The first style in which the exported file itself fails. None if it passes in all."""
+def c_reproducer(oracle: COracle, trial: Trial) -> str:
+    """In the first style in which the exported file itself fails. Its heading says how."""
     toolchain = oracle.toolchain
-    command = " ".join(word for word in toolchain.compiler.command if word != "-w")
+    how = _HOW.format(shlex.join(word for word in toolchain.compiler.command if word != "-w"))
     for style in oracle.styles:
         seen = oracle.try_file(export_c(trial.subject, style, []))
         if seen is not None:
-            heading = [_HOW.format(command), f"With {toolchain.version}: {seen}"]
-            return export_c(trial.subject, style, heading)
-    return None
+            return export_c(trial.subject, style, [how, f"With {toolchain.version}: {seen}"])
+    return export_c(trial.subject, oracle.styles[0], [how, f"It passes with {toolchain.version}."])

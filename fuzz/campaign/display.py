@@ -39,12 +39,14 @@ class _Log:
             self.say(f"{campaign.seconds:5.0f}s  {_status(campaign)}")
 
     def filed(self, filed: Filed) -> None:
-        cause, finding, seconds = filed.sorted
+        cause, finding, seconds, c_source = filed.sorted
         if finding is None or not filed.is_kept:
             return
         size = plural(finding.ops, "operator")
         took = "" if seconds is None else f", reduced in {seconds:.1f}s"
         self.say(f"stored: {filed.path} ({size}{took})")
+        if c_source:
+            self.say(f"  as C: {filed.path.with_suffix('.c')}")
         source = finding.source if finding.source.count("\n") <= _MAX_SHOWN_LINES else ""
         self.say(textwrap.indent(f"; {cause}\n; {finding.summary[:300]}\n{source}", "    "))
 

@@ -24,6 +24,8 @@ class Sorted(NamedTuple):
     #: None if the cause was known, so that nothing was reduced.
     reproducer: Finding | None = None
     seconds: float | None = None
+    #: The reproducer as a C file, if a C compiler is to blame.
+    c_source: str = ""
 
 
 class Filed(NamedTuple):
@@ -70,6 +72,8 @@ class Filing:
             self._due[path] = _BACKOFF * (self.hits[path] + 1) if self.hits[path] else _FIRST_DUE
             if is_kept:
                 self.reduce_seconds[path] = answer.seconds
+            if is_kept and answer.c_source:
+                self._buckets.corpus.write(path.with_suffix(".c"), answer.c_source.encode())
             self.learn()
         self.hits[path] += 1
         # Another campaign may have sorted the same draft, and counted it.

@@ -17,15 +17,23 @@ def merge(source: Corpus, target: Corpus) -> list[IRError]:
             contents, record = path.read_bytes(), records.get(path)
             if record is not None and record.cause is not None and record.is_replaceable:
                 record.hits = record.hits or {"unknown": 1}
-                ours.add(contents, record)
+                copy, is_kept = ours.add(contents, record)
+                if is_kept:
+                    _copy_export(path, copy, target)
                 continue
             copy = _free_place(target.folder / path.relative_to(source.folder), contents)
             target.write(copy, contents)
+            _copy_export(path, copy, target)
             if record is not None:
                 if own := dict(ours.members()).get(copy):
                     record.absorb(own)
                 ours.save(Member(copy, record))
         return [*theirs.errors.values(), *copy_journals(source, target)]
+
+
+def _copy_export(original: Path, copy: Path, target: Corpus) -> None:
+    if (export := original.with_suffix(".c")).is_file():
+        target.write(copy.with_suffix(".c"), export.read_bytes())
 
 
 def _free_place(path: Path, contents: bytes) -> Path:

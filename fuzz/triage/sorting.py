@@ -3,14 +3,17 @@
 import time
 from collections.abc import Sequence
 
+from backend.ir.parser import parse
 from fuzz.blame.cause import Cause
 from fuzz.blame.diagnose import diagnose
 from fuzz.case import Case, Failure, Finding, Symptom
 from fuzz.corpus import Entry
+from fuzz.export import c_reproducer
 from fuzz.finding import make_finding, recurrence
 from fuzz.reduce.reducer import Reducer
-from fuzz.referee import Referee
+from fuzz.referee import Referee, Trial
 from fuzz.triage.filing import Known, Sorted
+from oracles.c.oracle import COracle
 
 _REDUCE_SECONDS = 60
 
@@ -47,4 +50,7 @@ def sort_finding(
         other, other_cause = reduce(avoids_known=True)
         if not other_cause.is_same_bug(cause):
             finding, cause = other, other_cause
-    return Sorted(cause, finding, time.monotonic() - start)
+    seconds, accused = time.monotonic() - start, referee.others.get(cause.party)
+    if not isinstance(accused, COracle):
+        return Sorted(cause, finding, seconds)
+    return Sorted(cause, finding, seconds, c_reproducer(accused, Trial(parse(finding.source))))

@@ -16,7 +16,7 @@ from backend.settings import CPUS, Settings
 from fuzz.case import Case
 from fuzz.generate.choices import Choices, SeededChoices
 from fuzz.generate.program import random_settings
-from fuzz.generate.sweep import operators, signatures, switches, traps
+from fuzz.generate.sweep import memory, operators, signatures, switches, traps
 from fuzz.generate.values import notable
 
 _FOLDING_TILES = 4
@@ -43,6 +43,8 @@ def _tiers(defined: int) -> tuple[list[_Tile], list[_Tile]]:
         first += [_Tile(partial(operators.on_constants, type))] * _FOLDING_TILES
         second.append(first[-1]._replace(level=0))
         first.append(_Tile(partial(operators.on_variables_and_loads, type)))
+        if type is not CC:
+            first.append(_Tile(partial(memory.in_place, type)))
         if type.bits >= 32:
             first += [_Tile(partial(operators.near_ties, type))] * 2
     first += [_Tile(partial(traps.at_their_edges, probes)) for probes in traps.groups()]

@@ -1,0 +1,46 @@
+"""Tiles that work on memory in place, as the forms with a memory operand do."""
+
+from backend.ir import tree
+from backend.ir.module import Data, Function, Module, Run
+from backend.ir.operators import OPS, Op
+from backend.ir.tree import Const, Expr, Stmt, Var
+from backend.ir.types import CC, I64, Type
+from fuzz.generate.choices import Choices
+from fuzz.generate.inputs import distinct_inputs
+from fuzz.generate.sweep.operators import computing_ops
+from fuzz.generate.values import interesting
+
+
+def in_place(type: Type, choices: Choices, inputs: int) -> Module:
+    """`*p = *p OP y` and `*q = y OP *p`, where y is a variable, a small constant or a large one."""
+    serial, y = Var("serial", I64), Var("y", type)
+    binary = [op for op in computing_ops() if op.params == (type, type)]
+    ops = [op for op in binary if op.result in (type, CC) and not op.traps]
+    contents = bytearray()
+    body: list[Stmt] = []
+
+    def cell(of: Type) -> Expr:
+        place = Const(I64, len(contents))
+        contents.extend(interesting(choices, of).to_bytes(of.size, "little"))
+        return tree.Apply(OPS["offset.ptr"], [tree.AddressOf("cells"), place])
+
+    def store(op: Op, place: Expr, operands: list[Expr]) -> None:
+        value: Expr = tree.Apply(op, operands)
+        if op.result is CC:
+            value = tree.Apply(OPS["zx.i8.cc"], [value])
+        body.append(tree.Store(tree.STORE, value.type, [place, value]))
+
+    def load(place: Expr) -> Expr:
+        return tree.Apply(OPS[f"load.{type}"], [place])
+
+    small, large = choices.between(2, 100), choices.bits(min(type.bits, 32) - 1)
+    for op in ops:
+        for other in y, Const(type, small), Const(type, large):
+            place = cell(type)
+            store(op, place, [load(place), other])
+        store(op, cell(type), [y, load(cell(type))])
+
+    main = Function("main", (serial, y), (), tuple(body))
+    arguments = distinct_inputs(choices, [I64, type], {type: [small, large]}, ("", 0), inputs)
+    runs = tuple(Run(main.name, each) for each in arguments)
+    return Module({"cells": Data("cells", len(contents), bytes(contents))}, {main.name: main}, runs)
