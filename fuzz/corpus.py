@@ -1,4 +1,4 @@
-"""The corpus: a folder of plain .ir files. docs/campaigns.md describes the format."""
+"""The corpus: a folder of plain .ir files. docs/triage.md describes the format."""
 
 import fcntl
 import hashlib
@@ -28,6 +28,12 @@ RECORDS = "records"
 _FORMAT_FIELD = "trine-corpus"
 _FIELD = re.compile(r"\s*;\s*([a-z-]+):(.*)")
 _DRAFT_PREFIX = "unreduced-"
+_DRAFT = re.compile(_DRAFT_PREFIX + r"[0-9a-f]{12}\.ir")
+_PARTIAL = re.compile(r"\..*\.(ir|c|json)\.[0-9]+\.partial")
+
+
+class NewerFormat(IRError):
+    pass
 
 
 class Entry(NamedTuple):
@@ -39,6 +45,10 @@ class Entry(NamedTuple):
     #: The fields of its header, as text.
     header: Mapping[str, str] = MappingProxyType({})
     text: str = ""
+
+    @property
+    def expects_failure(self) -> bool:
+        return self.header.get("expected") == "failure"
 
     @property
     def witness(self) -> str:
@@ -66,9 +76,14 @@ def load(path: Path) -> Entry:
     return parse_entry(read_source(path), str(path))
 
 
+def read_leniently(path: Path) -> str:
+    """For showing a file, or handing it on. `load` says where one is not text."""
+    return path.read_text("utf-8-sig", "replace")
+
+
 def is_finding(path: Path) -> bool:
     """By its header alone."""
-    return any(name == "failure" for name, _, _ in _header(path.read_text("utf-8-sig", "replace")))
+    return any(name == "failure" for name, _, _ in _header(read_leniently(path)))
 
 
 def parse_entry(text: str, path: str) -> Entry:
@@ -88,14 +103,14 @@ def parse_entry(text: str, path: str) -> Entry:
                 origin = origin._replace(seed=int(value))
             elif name == "origin":
                 origin = origin._replace(description=value)
-        except ValueError as error:
+        except (ValueError, NewerFormat) as error:
             raise IRError(str(error), at).locate(path, text) from None
     return Entry(parse(text, path), settings, origin, header, text)
 
 
 def _require_format(version: object) -> None:
     if str(version) != str(FORMAT):
-        raise ValueError(f"corpus format {version} is not known; this Trine reads {FORMAT}")
+        raise NewerFormat(f"corpus format {version} is not known; this Trine reads {FORMAT}")
 
 
 def format_finding(finding: Finding, cause: str = "") -> str:
@@ -149,9 +164,10 @@ def read_record(path: Path, build: Callable[[Any], T]) -> T:
     except json.JSONDecodeError as error:
         at = Position(error.lineno, error.colno)
         raise IRError(f"the record is damaged: {error.msg}", at).locate(str(path), "") from None
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        cause = str(error) if "corpus format" in str(error) else f"the record is damaged: {error!r}"
-        raise IRError(cause).locate(str(path), "") from None
+    except NewerFormat as error:
+        raise error.locate(str(path), "") from None
+    except Exception as error:
+        raise IRError(f"the record is damaged: {error!r}").locate(str(path), "") from None
 
 
 class Corpus:
@@ -174,7 +190,8 @@ class Corpus:
         with self.locked():
             # Nobody is writing now, so these are what a killed process left.
             for partial in self.folder.rglob(".*.partial"):
-                partial.unlink()
+                if _PARTIAL.fullmatch(partial.name):
+                    partial.unlink()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -209,7 +226,7 @@ class Corpus:
         return path
 
     def drafts(self) -> list[Path]:
-        return sorted(self.folder.glob(f"{_DRAFT_PREFIX}*.ir"))
+        return sorted(each for each in self.folder.iterdir() if _DRAFT.fullmatch(each.name))
 
     def programs(self) -> list[Path]:
-        return sorted(each for each in self.folder.rglob("*.[iI][rR]") if not each.is_dir())
+        return sorted(each for each in self.folder.rglob("*.[iI][rR]") if each.is_file())

@@ -4,8 +4,10 @@ The environment carries their paths to child commands, and a plan their text to 
 """
 
 import os
+import sys
 import traceback
 from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from backend.ir.errors import IRError, Position
@@ -32,7 +34,9 @@ def define_operators(files: Iterable[tuple[str, str]]) -> None:
 
 def _run(path: str, source: str) -> None:
     try:
-        exec(compile(source, path, "exec"), {"__name__": __name__, "__file__": path})
+        # Standard output may be promised to JSON.
+        with redirect_stdout(sys.stderr):
+            exec(compile(source, path, "exec"), {"__name__": __name__, "__file__": path})
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == path]

@@ -1,5 +1,6 @@
 """From a failing case to what is kept of it: the program, its right answer and what went wrong."""
 
+from backend.ir.errors import IRError
 from backend.ir.module import Expectation, Module, Returns
 from backend.ir.printer import format_module
 from backend.ir.traverse import count_ops
@@ -11,6 +12,8 @@ from oracles.outcome import Aborted, Ending, PartlyFixed
 from oracles.roster import MACHINES, UNICORN
 
 _STATIC_WITNESSES = ("capstone", "verifier")
+#: Those that are not oracles.
+OWN_WITNESSES = (*_STATIC_WITNESSES, "compiler")
 
 
 def make_finding(
@@ -39,11 +42,16 @@ def can_replay(referee: Referee, entry: Entry) -> bool:
 def recurrence(
     referee: Referee, entry: Entry, symptom: Symptom | None = None
 ) -> tuple[Case, Failure] | None:
-    """A stored finding's failure today, with the one run that shows it."""
+    """A stored finding's failure today, with the one run that shows it. Raises `IRError`."""
     if not can_replay(referee, entry):
         return None
     case = Case(entry.module, entry.settings or Settings())
     trial = Trial(case.module, profile=case.settings.profile)
+    if not case.module.runs:
+        raise IRError("there is no run line, so it cannot be replayed")
+    for each in trial.failures:
+        if each.symptom.kind is not Kind.EXPECTATION:
+            raise IRError(each.message, case.module.runs[each.run or 0].at)
     if entry.witness in referee.others:
         referee.check_others([trial], entry.witness)
     else:
@@ -56,7 +64,7 @@ def recurrence(
 
 def with_failing_run(case: Case, failure: Failure) -> tuple[Case, Failure]:
     module = case.module._replace(runs=case.module.runs[failure.run or 0 :][:1])
-    return case._replace(module=module), failure._replace(run=failure.run and 0)
+    return case._replace(module=module), failure if failure.run is None else failure._replace(run=0)
 
 
 def with_expectations(module: Module) -> Module:

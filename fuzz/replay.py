@@ -7,11 +7,13 @@ from typing import NamedTuple
 from backend.ir.errors import IRError
 from backend.ir.module import Module
 from backend.settings import ALLOCATORS, LEVELS, Settings
-from fuzz.case import Failure, Kind, Symptom
+from fuzz.case import Case, Failure, Kind, Symptom
 from fuzz.corpus import Entry
+from fuzz.finding import OWN_WITNESSES, with_failing_run
 from fuzz.referee import Referee, Trial
 from fuzz.sources import find_files, load_runnable
 from fuzz.wording import one_line
+from oracles.roster import ORACLES
 
 # The limits of what is held at once, and given to gcc at once.
 _BATCH_OPS = 5000
@@ -65,6 +67,22 @@ def check_everywhere(referee: Referee, module: Module, recorded: Settings | None
     return trial
 
 
+def first_failure(referee: Referee, entry: Entry) -> tuple[Case, Failure] | None:
+    """With the one run that shows it. That of the oracle which the file names comes first.
+
+    Raises `IRError` if no oracle is wrong, but a run is undefined or its expectation is not met.
+    """
+    trial = check_everywhere(referee, entry.module, entry.settings)
+    referee.check_others([trial])
+    named = [each for each in trial.findings if each.symptom.witness == entry.witness]
+    for failure in named + trial.findings:
+        return with_failing_run(Case(entry.module, failure.settings or Settings()), failure)
+    for failure in trial.failures:
+        at = entry.module.runs[failure.run or 0].at
+        raise IRError(f"no oracle is wrong, but {failure.message}", at)
+    return None
+
+
 def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRError]:
     """A file that cannot be checked gives its error, and does not stop the others."""
     waiting: list[tuple[Path, Entry, Trial]] = []
@@ -77,7 +95,7 @@ def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRErr
         waiting.clear()
 
     for path in dict.fromkeys(find_files(paths)):
-        entry = path if isinstance(path, IRError) else _load(path)
+        entry = path if isinstance(path, IRError) else _load(referee, path)
         if isinstance(entry, IRError):
             yield entry
             continue
@@ -93,17 +111,23 @@ def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRErr
     yield from finish()
 
 
-def _load(path: Path) -> Entry | IRError:
+def _load(referee: Referee, path: Path) -> Entry | IRError:
     try:
-        return load_runnable(path)
+        entry = load_runnable(path)
     except IRError as error:
         return error
+    # It would pass for want of the one oracle that it is about.
+    is_outside = entry.witness not in ("", *ORACLES, *OWN_WITNESSES)
+    if is_outside and entry.witness not in referee.others and not entry.expects_failure:
+        cause = f"it was found with {entry.witness}, which --cc or --oracles must add"
+        return IRError(cause).locate(str(path), "")
+    return entry
 
 
 def _sifted(referee: Referee, path: Path, entry: Entry, trial: Trial) -> Replayed:
     """A file may expect one version of an outside tool to fail."""
     witness, version = entry.witness, entry.header.get("tool")
-    is_expected = entry.header.get("expected") == "failure" and witness in referee.others
+    is_expected = entry.expects_failure and witness in referee.others
     if not is_expected or one_line(referee.version_of(witness)) != version:
         return Replayed(path, trial.module, trial.failures)
     others = [each for each in trial.failures if each.symptom.witness != witness]

@@ -19,8 +19,6 @@ from fuzz.strategies import cases, programs
 
 __all__ = ["assert_agreement", "cases", "differential", "programs"]
 
-_REDUCE_SECONDS = 60
-
 #: Hypothesis's settings for such a test. An example takes longer than its usual deadline, and the
 #: assertion reduces a failure further and sooner than its shrinker can.
 differential = hypothesis.settings(
@@ -61,7 +59,7 @@ def assert_agreement(
     if not trial.findings:
         raise AssertionError(alarms[0].message)
     case = Case(module, alarms[0].settings or Settings())
-    reducer = Reducer(referee, case, alarms[0], _REDUCE_SECONDS)
+    reducer = Reducer(referee, case, alarms[0])
     smallest = reducer.run()
     cause = diagnose(referee, smallest, reducer.failure, is_reduced=False).cause
     finding = make_finding(smallest, reducer.failure, Origin(), referee)

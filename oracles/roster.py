@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from backend.ir.errors import unknown
 from backend.link.host import can_run_natively
-from oracles.c.compiler import Compiler
+from oracles.c.compiler import GCC, Compiler
 from oracles.errors import HarnessError
 
 if TYPE_CHECKING:
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
     from oracles.oracle import Oracle
 
-INTERPRETER, UNICORN, NATIVE, GCC = ORACLES = ("interp", "unicorn", "native", "gcc")
+INTERPRETER, UNICORN, NATIVE = "interp", "unicorn", "native"
+ORACLES = (INTERPRETER, UNICORN, NATIVE, GCC)
 #: The oracles that run the backend's code.
 MACHINES = (UNICORN, NATIVE)
 

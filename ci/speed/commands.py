@@ -16,7 +16,8 @@ from fuzz.case import Failure, Finding, Kind, Origin, Symptom
 from fuzz.corpus import Corpus, format_finding
 from fuzz.drill.planting import Trine, load_bug, planted
 from fuzz.finding import make_finding
-from fuzz.triage.buckets import Buckets, Member, Record
+from fuzz.triage.buckets import Buckets, Member
+from fuzz.triage.record import Record
 
 _FAILURE = Failure(Symptom(Kind.MISMATCH, "unicorn"), "stands for a finding", 0)
 

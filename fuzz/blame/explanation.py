@@ -43,7 +43,7 @@ class Explanation(NamedTuple):
         if cause.party == BACKEND:
             yield "stage", f"{cause.stage}, with {self.case.settings}"
         if cause.rule:
-            yield "rule" if cause.party == BACKEND else "constructs", cause.rule
+            yield "needs" if cause.party != BACKEND and cause.suspects else "rule", cause.rule
         if places := self.suspect_functions():
             yield "look in", ", ".join(places)
         if divergence is None:

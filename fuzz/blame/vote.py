@@ -30,7 +30,7 @@ def vote(referee: Referee, case: Case, failure: Failure) -> Vote:
     referee.check_backend(trial, case.settings._replace(level=0) if is_other else case.settings)
     referee.check_others([trial])
     said = dict.fromkeys(trial.outcomes, "")
-    said |= {each.symptom.witness: each.message for each in trial.failures if each.run is not None}
+    said |= {each.symptom.witness: each.message for each in trial.findings if each.run is not None}
     machines = [said.pop(name) for name in roster.MACHINES if name in said]
     accused = symptom.witness if is_other else BACKEND
     if machines:

@@ -14,9 +14,10 @@ from fuzz.campaign.journal import Journal, Sample, drop_old_schedules, running
 from fuzz.campaign.plan import BATCH, AuditTask, Checked, CheckTask, ReplayTask, SortTask, Task
 from fuzz.campaign.pool import Pool
 from fuzz.case import Finding
-from fuzz.corpus import Corpus, format_finding
+from fuzz.corpus import Corpus, format_finding, read_leniently
 from fuzz.triage.buckets import Buckets
 from fuzz.triage.filing import Filed, Filing, Sorted
+from fuzz.triage.record import Replay
 from oracles.child import ChildDied, cpu_seconds
 from oracles.errors import HarnessError
 from oracles.roster import MACHINES
@@ -110,8 +111,9 @@ class Campaign:
         members = self.buckets.members()
         for error in self.buckets.errors.values():
             self._watcher.say(str(error))
-        self._urgent += [ReplayTask(each.path, _text_of(each.path)) for each in members]
+        self._urgent += [ReplayTask(path, _text_of(path), record.cause) for path, record in members]
         recorded = {each.path for each in members}
+        self.filing.doubted.update(recorded)
         drafts = [path for path in self._corpus.drafts() if path not in recorded]
         self._urgent += [SortTask(path, _text_of(path)) for path in drafts]
 
@@ -156,14 +158,20 @@ class Campaign:
         elif isinstance(task, SortTask):
             self._take_sorted(task, answer)
         elif isinstance(task, ReplayTask):
-            if answer is not None:
-                self.buckets.note_replay(task.path, answer)
-            self.filing.learn()
+            self._take_replayed(task.path, answer)
         else:
             self.journal.form_problems = answer
 
+    def _take_replayed(self, path: Path, replay: Replay | None) -> None:
+        if replay is Replay.FAILS:
+            self.filing.doubted.remove(path)
+        if replay is not None and self.buckets.note_replay(path, replay):
+            self._watcher.say(f"back again: {path}")
+            self.filing.hits[path] += 1
+            self.filing.learn()
+
     def _take_failure(self, task: Task, error: Exception) -> None:
-        subject = task.numbers.start if isinstance(task, CheckTask) else task[:1]
+        subject = task.numbers if isinstance(task, CheckTask) else getattr(task, "path", None)
         self._attempts[subject] += 1
         if isinstance(error, ChildDied) and self._attempts[subject] < _MAX_ATTEMPTS:
             self._watcher.say(f"a worker died ({error}); its task goes to another")
@@ -230,7 +238,7 @@ class Campaign:
 
 def _text_of(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig", errors="replace")
+        return read_leniently(path)
     except FileNotFoundError:
         # Another campaign has just dealt with it.
         return ""

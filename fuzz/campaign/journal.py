@@ -93,12 +93,19 @@ class Journal:
         samples = [Sample(float(a), float(b), *map(int, rest)) for a, b, *rest in fields["samples"]]
         if not math.isfinite(samples[-1].seconds):
             raise ValueError("it has no length")
+        limits = Limits(**fields["limits"])
+        counts = plan.seed, plan.size, plan.inputs, limits.programs, limits.findings
+        if (
+            not all(isinstance(each or 0, int) for each in counts)
+            or min(each or 0 for each in limits) < 0
+        ):
+            raise ValueError("its plan or its limits are not numbers")
         panel = Panel(*(tuple(map(str, names)) for names in plan.panel))
         return cls(
             name,
             plan._replace(panel=panel, seeds=(), operators=()),
             str(fields["fingerprint"]),
-            Limits(**fields["limits"]),
+            limits,
             fields["schedule"] and Schedule.from_json(fields["schedule"]),
             float(fields["started"]),
             float(fields["updated"]),

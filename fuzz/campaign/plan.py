@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import NamedTuple
 
+from fuzz.blame.cause import Cause
 from fuzz.case import Finding, Symptom
 from fuzz.corpus import digest_of
 from fuzz.triage.filing import Known
@@ -88,6 +89,7 @@ class ReplayTask(NamedTuple):
 
     path: Path
     text: str
+    cause: Cause | None
 
 
 class AuditTask(NamedTuple):

@@ -57,11 +57,11 @@ def _triage(referee: Referee, task: SortTask | ReplayTask) -> object:
 
     try:
         entry = parse_entry(task.text, str(task.path))
+        if isinstance(task, ReplayTask):
+            return replay_finding(referee, entry, task.cause)
+        return sort_finding(referee, entry, task.known, task.symptom)
     except IRError as error:
         raise HarnessError(str(error)) from None
-    if isinstance(task, ReplayTask):
-        return replay_finding(referee, entry)
-    return sort_finding(referee, entry, task.known, task.symptom)
 
 
 def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:

@@ -83,13 +83,9 @@ def fuzz(
     operators = tuple(extensions.loaded.items())
     plan = Plan(seed, panel, size, inputs, checkers, _seed_texts(sources), operators)
     limits, corpus = Limits(seconds, programs, max_findings, cpu_time), Corpus(folder)
-    if resume:
-        journal = _resumed(corpus, plan, limits)
-    else:
-        is_limited = seconds or programs or cpu_time
-        journal = Journal.begin(
-            plan, limits if is_limited else limits._replace(seconds=_DEFAULT_SECONDS)
-        )
+    if not (seconds or programs or cpu_time or (resume and not max_findings)):
+        limits = limits._replace(seconds=_DEFAULT_SECONDS)
+    journal = _resumed(corpus, plan, limits) if resume else Journal.begin(plan, limits)
     plan = journal.plan
     if scheduler is None:
         plan.panel.require()
@@ -158,7 +154,8 @@ def _resumed(corpus: "Corpus", plan: "Plan", limits: "Limits") -> "Journal":
     }
     for option, (now, then) in pairs.items():
         if is_given(option) and now != then:
-            raise click.UsageError(f"the campaign began with --{option} {then}, and must keep that")
+            shown = ",".join(then) if isinstance(then, tuple) else then
+            raise click.UsageError(f"the campaign must keep its --{option}, which was {shown}")
     # Nothing that a corpus records is ever run, so these must be given again.
     if plan.fingerprint != journal.fingerprint:
         raise click.UsageError("give the same --cc, --from and --operators as when it began")

@@ -45,12 +45,20 @@ def say(text: str) -> None:
     click.echo(text, err=bool(click.get_current_context().meta.get(_WANTS_JSON)))
 
 
+def _refuse(error: click.UsageError) -> NoReturn:
+    error.show()
+    finish(BAD_INPUT, {"error": error.format_message()})
+
+
 class Commands(click.Group):
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         # These two decide how an error is reported, and the error may be in the options.
         options = args[: args.index("--")] if "--" in args else args
         context.meta.update({flag: flag in options for flag in (_WANTS_JSON, _BISECTING)})
-        return super().parse_args(context, args)
+        try:
+            return super().parse_args(context, args)
+        except click.UsageError as error:
+            _refuse(error)
 
     def invoke(self, context: click.Context) -> None:
         # So that SIGTERM unwinds, and ends child processes, just as Ctrl-C does.
@@ -58,8 +66,7 @@ class Commands(click.Group):
         try:
             super().invoke(context)
         except click.UsageError as error:
-            error.show()
-            finish(BAD_INPUT, {"error": error.format_message()})
+            _refuse(error)
         except IRError as error:
             click.echo(str(error), err=True)
             finish(BAD_INPUT, {"error": str(error)})

@@ -21,22 +21,16 @@ if TYPE_CHECKING:
 def _first_failure(
     referee: "Referee", file: Path, entry: "Entry", verb: str
 ) -> tuple["Case", "Failure"]:
-    """That of the oracle which the file names comes before any other."""
-    from backend.settings import Settings
-    from fuzz.case import Case
-    from fuzz.finding import can_replay, with_failing_run
-    from fuzz.replay import check_everywhere
+    from fuzz.finding import can_replay
+    from fuzz.replay import first_failure
 
-    trial = check_everywhere(referee, entry.module, entry.settings)
-    referee.check_others([trial])
-    if trial.findings:
-        named = [each for each in trial.findings if each.symptom.witness == entry.witness]
-        failure = (named or trial.findings)[0]
-        return with_failing_run(Case(entry.module, failure.settings or Settings()), failure)
-    if trial.failures:
-        failure = trial.failures[0]
-        cause = f"nothing to {verb}: no oracle is wrong, but {failure.message}"
-        raise IRError(cause, entry.module.runs[failure.run or 0].at).locate(str(file), "")
+    try:
+        if found := first_failure(referee, entry):
+            return found
+    except IRError as error:
+        raise IRError(f"nothing to {verb}: {error.cause}", error.at).locate(
+            str(file), entry.text
+        ) from None
     cause = f"nothing to {verb}: the oracles agree on every run"
     if entry.witness and not can_replay(referee, entry):
         cause += f"; it was found with {entry.witness}, which --cc or --oracles can add"
@@ -52,7 +46,7 @@ def _first_failure(
 @common.panel_options
 @common.json_option
 def reduce(file: Path, output: Path | None, seconds: float, panel: Panel) -> None:
-    """Minimize a file on which the oracles disagree. The file itself is left as it is."""
+    """Minimize a file on which the oracles disagree. The result goes to stdout, or to -o."""
     from backend.ir.traverse import count_ops
     from fuzz.corpus import format_finding
     from fuzz.finding import make_finding

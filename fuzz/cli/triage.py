@@ -59,7 +59,7 @@ def triage(
     from fuzz.corpus import Corpus
     from fuzz.junit import Result
     from fuzz.referee import Referee
-    from fuzz.triage.buckets import Buckets, Status
+    from fuzz.triage.buckets import Buckets
     from fuzz.triage.review import Review
 
     if note and not known:
@@ -68,9 +68,9 @@ def triage(
     with Referee(*panel) as referee:
         review = Review(referee, buckets)
         review.run()
-    for names, status in (known, Status.KNOWN), (unmark, Status.NEW):
-        for bucket in [_bucket_named(name, buckets) for name in names]:
-            buckets.mark(bucket, status, note if status is Status.KNOWN else "")
+    marks = [(_bucket_named(name, buckets), name in known) for name in (*known, *unmark)]
+    for bucket, is_known in marks:
+        buckets.mark(bucket, is_known=is_known, note=note if is_known else "")
 
     listed = buckets.all()
     _show(listed)
@@ -83,9 +83,11 @@ def triage(
     if junit is not None:
         results = list(map(_junit_result, listed))
         results += [Result("forms", "failure", problem) for problem in review.form_problems]
+        results += [Result(path.stem, "failure", "not yet reduced") for path in review.unseen]
         common.write_junit(junit, "trine.triage", results, review.errors)
     is_marking = bool(known or unmark)
-    is_alarm = not is_marking and any([*review.form_problems, *(each.is_alarm for each in listed)])
+    alarms = [*review.form_problems, *review.unseen, *(each for each in listed if each.is_alarm)]
+    is_alarm = bool(alarms) and not is_marking
     report = {
         "buckets": list(map(bucket_facts, listed)),
         "form_problems": review.form_problems,
@@ -117,17 +119,18 @@ def _show(buckets: list["Bucket"]) -> None:
                 say(f"{'':11}{line}")
     statuses = Counter(bucket.status.value for bucket in buckets)
     tally = ", ".join(f"{count} {status}" for status, count in statuses.items())
-    say(f"{plural(len(buckets), 'bucket')}: {tally}" if buckets else "no findings")
+    say(f"{plural(len(buckets), 'bucket')}: {tally}" if buckets else "no buckets")
 
 
 def _junit_result(bucket: "Bucket") -> "Result":
+    from fuzz.corpus import read_leniently
     from fuzz.junit import Result
-    from fuzz.triage.buckets import Status
+    from fuzz.triage.record import Status
 
     if bucket.status is Status.FIXED:
         return Result(bucket.name)
     message = f"{bucket.status.value}: {bucket.record.cause or bucket.record.failure}"
-    source = bucket.path.read_text("utf-8-sig", "replace")
+    source = read_leniently(bucket.path)
     return Result(bucket.name, "failure" if bucket.is_alarm else "skipped", message, source)
 
 

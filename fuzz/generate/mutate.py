@@ -10,6 +10,7 @@ from backend.ir.checker import check_module
 from backend.ir.errors import IRError
 from backend.ir.module import Address, Module, Run
 from backend.ir.operators import OPS, Op
+from backend.ir.survey import Survey
 from backend.ir.traverse import rewrite, walk_module
 from backend.ir.tree import Const, Node
 from backend.ir.types import PTR, REF, Type
@@ -115,7 +116,7 @@ def vary(module: Module, choices: Choices, inputs: int, *, edits: bool) -> Case:
         )
         if _is_well_typed(edited) and (edited := with_defined_runs(edited, _USER_BUDGET)).runs:
             varied = edited
-    return Case(varied, random_settings(choices, allocates=False))
+    return Case(varied, random_settings(choices, allocates=Survey(varied).allocates))
 
 
 def with_defined_runs(module: Module, budget: Budget) -> Module:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from backend.ir.errors import IRError
 from fuzz.campaign.journal import Journal, Sample, read_journals
-from fuzz.corpus import Corpus, is_finding
+from fuzz.corpus import Corpus, is_finding, read_leniently
 from fuzz.coverage import known_events
 from fuzz.pages import render
 from fuzz.pages.plot import HEIGHT, WIDTH, Plot, plot
@@ -46,7 +46,7 @@ def report_page(corpus: Corpus) -> tuple[str, list[IRError]]:
 
 
 def _source_of(path: Path) -> str:
-    text = path.read_text("utf-8-sig", "replace")
+    text = read_leniently(path)
     return text if len(text) <= _MAX_SOURCE else f"{text[:_MAX_SOURCE]}\n..."
 
 

@@ -97,7 +97,7 @@ class Reducer:
         referee: Referee,
         case: Case,
         failure: Failure,
-        seconds: float,
+        seconds: float = 60,
         is_same_bug: Callable[[Case, Failure], bool] = lambda case, failure: True,
     ):
         """`is_same_bug` is a stricter test than that of the symptom."""

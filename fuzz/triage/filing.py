@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fuzz.blame.cause import Cause
 from fuzz.case import Finding
 from fuzz.triage.buckets import Buckets
+from fuzz.triage.record import Replay
 
 #: A known bug is still reduced at its 2nd hit, its 8th, its 32nd and so on. That shrinks its
 #: reproducer, sharpens its cause, and brings out another bug that it may have been taken for.
@@ -41,22 +42,28 @@ class Filing:
     def __init__(self, buckets: Buckets, campaign: str):
         self._buckets = buckets
         self._campaign = campaign
-        #: By reproducer: this campaign's hits, those not yet on disk, and how long it took to make.
-        self.hits: Counter[Path] = Counter()
-        self._unsaved: Counter[Path] = Counter()
+        #: By reproducer: this campaign's hits, and how long it took to make.
+        self.hits = +Counter({path: r.hits.get(campaign, 0) for path, r in buckets.members()})
+        self._unsaved: set[Path] = set()
         self.reduce_seconds: dict[Path, float | None] = {}
         self._due: dict[Path, int] = {}
         self._causes: dict[Path, Cause] = {}
+        #: The reproducers that have not been seen to be still failing.
+        self.doubted: set[Path] = set()
+        self.learn()
 
     def learn(self) -> None:
         """Read which bugs are alive, as other campaigns may have added to them."""
         members = self._buckets.members()
-        self._causes = {path: r.cause for path, r in members if r.cause and r.is_failing}
+        self._causes = {
+            path: r.cause for path, r in members if r.cause and r.replay is Replay.FAILS
+        }
 
     def known(self) -> list[Known]:
         return [
             Known(cause, self.hits[path] + 1 >= self._due.get(path, _FIRST_DUE * _BACKOFF))
             for path, cause in self._causes.items()
+            if path not in self.doubted
         ]
 
     def take(self, draft: Path, answer: Sorted, *, is_flaky: bool = False) -> Filed | None:
@@ -70,21 +77,22 @@ class Filing:
         else:
             path, is_kept = self._buckets.file(answer.reproducer, answer.cause, is_flaky=is_flaky)
             self._due[path] = _BACKOFF * (self.hits[path] + 1) if self.hits[path] else _FIRST_DUE
+            self.doubted.discard(path)
             if is_kept:
                 self.reduce_seconds[path] = answer.seconds
             if is_kept and answer.c_source:
                 self._buckets.corpus.write(path.with_suffix(".c"), answer.c_source.encode())
             self.learn()
         self.hits[path] += 1
-        # Another campaign may have sorted the same draft, and counted it.
-        with self._buckets.corpus.locked():
-            self._unsaved[path] += draft.exists()
-            if answer.reproducer is not None:
-                self.save()
-            draft.unlink(missing_ok=True)
+        self._unsaved.add(path)
+        if answer.reproducer is not None:
+            self.save()
+        draft.unlink(missing_ok=True)
         return Filed(draft, path, answer, is_kept)
 
     def save(self) -> None:
-        if self._unsaved:
-            self._buckets.count_hits(self._campaign, self._unsaved)
-            self._unsaved.clear()
+        while self._unsaved:
+            path = self._unsaved.pop()
+            with self._buckets.changing(path) as records:
+                for record in records:
+                    record.hits[self._campaign] = self.hits[path]

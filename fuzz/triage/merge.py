@@ -4,7 +4,7 @@ from pathlib import Path
 
 from backend.ir.errors import IRError
 from fuzz.campaign.journal import copy_journals
-from fuzz.corpus import Corpus, digest_of
+from fuzz.corpus import Corpus, digest_of, read_leniently
 from fuzz.triage.buckets import Buckets, Member
 
 
@@ -16,8 +16,7 @@ def merge(source: Corpus, target: Corpus) -> list[IRError]:
         for path in source.programs():
             contents, record = path.read_bytes(), records.get(path)
             if record is not None and record.cause is not None and record.is_replaceable:
-                record.hits = record.hits or {"unknown": 1}
-                copy, is_kept = ours.add(contents, record)
+                copy, is_kept = ours.add(read_leniently(path), record)
                 if is_kept:
                     _copy_export(path, copy, target)
                 continue
@@ -25,9 +24,11 @@ def merge(source: Corpus, target: Corpus) -> list[IRError]:
             target.write(copy, contents)
             _copy_export(path, copy, target)
             if record is not None:
-                if own := dict(ours.members()).get(copy):
-                    record.absorb(own)
-                ours.save(Member(copy, record))
+                with ours.changing(copy) as own:
+                    for each in own:
+                        each.absorb(record)
+                if not own:
+                    ours.save(Member(copy, record))
         return [*theirs.errors.values(), *copy_journals(source, target)]
 
 

@@ -15,8 +15,6 @@ from fuzz.referee import Referee, Trial
 from fuzz.triage.filing import Known, Sorted
 from oracles.c.oracle import COracle
 
-_REDUCE_SECONDS = 60
-
 
 def sort_finding(
     referee: Referee, entry: Entry, known: Sequence[Known], symptom: Symptom | None = None
@@ -36,7 +34,7 @@ def sort_finding(
         def is_same_bug(case: Case, failure: Failure) -> bool:
             return not (avoids_known and accounting(case, failure))
 
-        reducer = Reducer(referee, case, failure, _REDUCE_SECONDS, is_same_bug)
+        reducer = Reducer(referee, case, failure, is_same_bug=is_same_bug)
         smallest = reducer.run()
         finding = make_finding(smallest, reducer.failure, entry.origin, referee)
         return finding, diagnose(referee, smallest, reducer.failure, is_reduced=True).cause

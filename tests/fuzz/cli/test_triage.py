@@ -127,3 +127,41 @@ def test_git_bisect_finds_the_commit(broken, tmp_path):
     assert "culprit" in git("bisect", "run", *command).partition("first bad commit")[2]
     git("checkout", git("rev-list", "--all", "--grep=half done").strip())
     assert subprocess.run(command, cwd=work, env=environment, capture_output=True).returncode == 125
+
+
+def test_a_known_reproducer_that_comes_to_fail_for_another_cause(broken, tmp_path):
+    program = "func f(x: i8, a: f64) -> i32, f64 { return sx.i32.i8(x), add.f64(a, 0.0) }"
+    header = "; trine-corpus: 1\n; failure: unicorn: wrong\n; settings: level=2"
+    (tmp_path / "x.ir").write_text(f"{header}\n{program}\nrun f(-1, -0.0) == 255, 0.0")
+    assert triage(tmp_path, "--known=x", command=broken) == (0, ["known"])
+    with planted([load_bug("plus-zero")]) as other:
+        assert triage(tmp_path, command=other) == (1, ["new", "fixed"])
+
+
+@pytest.mark.parametrize("edit", [("run main() == -1", ""), ("rems.i8(-1, 2)", "load.i8(null)")])
+def test_a_reproducer_that_cannot_be_replayed_is_not_called_fixed(tmp_path, edit):
+    (tmp_path / "x.ir").write_text(STORED.replace(*edit))
+    assert triage(tmp_path) == (2, [])
+
+
+def test_a_users_failing_file_counts_once_and_a_damaged_record_is_made_anew(broken, tmp_path):
+    (tmp_path / "mine.ir").write_text(STORED.partition("\n\n")[2])
+    for _ in range(2):
+        result = trine("triage", "--json", "--corpus", tmp_path, command=broken)
+        assert [each["count"] for each in json.loads(result.stdout)["buckets"]] == [1]
+    (record,) = tmp_path.rglob("*.json")
+    record.write_text("")
+    assert triage(tmp_path, command=broken) == (1, ["new"])
+
+
+def test_check_does_not_pass_a_finding_without_its_oracle(tmp_path):
+    (tmp_path / "x.ir").write_text(STORED.replace("unicorn:", "tcc:"))
+    assert trine("check", "--bisect", tmp_path).returncode == 125
+
+
+def test_a_campaign_reports_a_bug_that_its_replay_shows_to_be_back(broken, tmp_path):
+    (tmp_path / "x.ir").write_text(STORED)
+    assert triage(tmp_path) == (0, ["fixed"])
+    options = "--programs=1", "--size=1", "--seed=1", "--json", "--corpus", tmp_path
+    findings = json.loads(trine("fuzz", *options, command=broken).stdout)["findings"]
+    assert [each["status"] for each in findings] == ["back again"]

@@ -1,12 +1,15 @@
+import shutil
+
 import pytest
 
 from backend.settings import Settings
 from fuzz.blame.cause import Cause
 from fuzz.case import Failure, Finding, Kind, Origin, Symptom
 from fuzz.corpus import Corpus
-from fuzz.triage.buckets import Buckets, Replay, Status
+from fuzz.triage.buckets import Buckets
 from fuzz.triage.filing import Filing, Sorted
 from fuzz.triage.merge import merge
+from fuzz.triage.record import Replay, Status
 
 FOLDING, SPILLING = Cause("backend", "apply_algebra", "fold"), Cause("backend", "allocation")
 
@@ -77,9 +80,10 @@ def test_merging_adds_counts_keeps_marks_and_can_be_repeated(tmp_path):
     ours, theirs = store_in(tmp_path / "ours"), store_in(tmp_path / "theirs")
     for store, ops, hits in (ours, 5, 3), (theirs, 2, 4):
         path, _ = store.file(finding(ops), FOLDING)
-        store.count_hits(store.corpus.folder.name, {path: hits})
+        with store.changing(path) as (record,):
+            record.hits[store.corpus.folder.name] = hits
         (store.corpus.folder / "seed.ir").write_text(f"; {ops}")
-    theirs.mark(theirs.all()[0], Status.KNOWN, "ticket 7")
+    theirs.mark(theirs.all()[0], is_known=True, note="ticket 7")
     theirs.file(finding(1), SPILLING)
     for _ in range(2):
         assert merge(theirs.corpus, ours.corpus) == []
@@ -93,7 +97,9 @@ def test_merging_adds_counts_keeps_marks_and_can_be_repeated(tmp_path):
         ]
 
 
-@pytest.mark.parametrize("damage", ["", "{", "[]", '{"format": 1}', '{"format": 2}', "\udcff"])
+@pytest.mark.parametrize(
+    "damage", ["", "{", "[]", '{"format": 1}', '{"format": 2}', "\udcff", "[" * 5000]
+)
 def test_a_damaged_record_is_named_and_hides_no_other(tmp_path, damage):
     store = store_in(tmp_path)
     path, _ = store.file(finding(1), FOLDING)
@@ -102,3 +108,42 @@ def test_a_damaged_record_is_named_and_hides_no_other(tmp_path, damage):
     record.write_text(damage, errors="surrogateescape")
     assert [each.record.cause for each in store.all()] == [SPILLING]
     assert str(record) in str(store.errors[path])
+
+
+def test_a_mark_outlasts_a_later_find_elsewhere_a_flaky_replay_and_a_renaming(tmp_path):
+    ours, theirs = store_in(tmp_path / "ours"), store_in(tmp_path / "theirs")
+    path, _ = ours.file(finding(3), FOLDING)
+    ours.mark(ours.all()[0], is_known=True, note="ticket")
+    theirs.file(finding(2), FOLDING)
+    merge(theirs.corpus, ours.corpus)
+    ours.note_replay(path, Replay.VARIES)
+    ours.note_replay(path, Replay.FAILS)
+    renamed = path.rename(path.with_name("ticket.ir"))
+    ours.follow_renamed_files()
+    (bucket,) = ours.all()
+    assert (bucket.path, bucket.status, bucket.record.note) == (renamed, Status.KNOWN, "ticket")
+
+
+def test_an_old_copy_does_not_bring_a_fixed_bug_back(tmp_path):
+    ours = store_in(tmp_path / "ours")
+    path, _ = ours.file(finding(3), FOLDING)
+    shutil.copytree(tmp_path / "ours", tmp_path / "old")
+    ours.note_replay(path, Replay.PASSES)
+    merge(Corpus(tmp_path / "old"), ours.corpus)
+    assert [each.status for each in ours.all()] == [Status.FIXED]
+
+
+def test_a_flaky_reproducer_does_not_swallow_one_that_always_fails(tmp_path):
+    store = store_in(tmp_path)
+    store.file(finding(1), FOLDING, is_flaky=True)
+    solid, _ = store.file(finding(9), FOLDING)
+    (bucket,) = store.all()
+    assert (bucket.path, bucket.is_alarm) == (solid, True)
+
+
+def test_only_what_trine_made_is_cleared_away(tmp_path):
+    names = ".download.partial", ".x.ir.12.partial", "unreduced-mine.ir"
+    for name in names:
+        (tmp_path / name).touch()
+    assert store_in(tmp_path).corpus.drafts() == []
+    assert [(tmp_path / name).exists() for name in names] == [True, False, True]
