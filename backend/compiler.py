@@ -1,10 +1,9 @@
 """From a module to one object: its functions, the run-time support that they need, and its data."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache
 
+from backend.ir.limits import without_collection
 from backend.ir.module import RUNTIME_PREFIX, Data, Module
 from backend.ir.survey import Survey
 from backend.pipeline import NO_OBSERVER, Observer, machine_code, optimized_ssa
@@ -18,19 +17,7 @@ from backend.x86.linearize import linearize
 from backend.x86.object import CodeObject
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Python's cycle collector would walk the growing graphs again and again, and free nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def compile_module(
     module: Module, settings: Settings, observer: Observer = NO_OBSERVER
 ) -> CodeObject:

@@ -20,11 +20,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from backend.ir.limits import without_collection
 from oracles.errors import HarnessError
 
 _GRACE_SECONDS = 5
-# Python's default of 700 would walk each program's graphs many times while they are in use.
-_OBJECTS_PER_COLLECTION = 100_000
+# Python's default of 700 would walk a program's graphs while they are in use, and with ten times
+# this, the garbage has left the cache by the time that it is freed.
+_OBJECTS_PER_COLLECTION = 8000
 _running: set["Child"] = set()
 
 
@@ -152,8 +154,11 @@ def _serve(connection: Connection) -> None:
             request = connection.recv()
             try:
                 if handler is None:
-                    opener = getattr(importlib.import_module(module), name)
-                    handler = stack.enter_context(opener(*args))
+                    # What is imported stays, so no collection need ever look at it.
+                    with without_collection():
+                        opener = getattr(importlib.import_module(module), name)
+                        handler = stack.enter_context(opener(*args))
+                        gc.freeze()
                 answer = handler(request)
             except HarnessError as error:
                 answer = error

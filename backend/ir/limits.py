@@ -1,5 +1,6 @@
-"""How large a program may be."""
+"""How large a program may be, and what lets Python cope with one that large."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,3 +27,15 @@ def deep_recursion(frames: int = 8 * MAX_NESTING) -> Iterator[None]:
         yield
     finally:
         sys.setrecursionlimit(before)
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Python's cycle collector would walk a growing program again and again, and free nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -6,7 +6,7 @@ from pathlib import Path
 from backend.ir.checker import check_module, too_much_data
 from backend.ir.errors import IRError, Position, count_error, unknown
 from backend.ir.floats import ANY_NAN
-from backend.ir.limits import MAX_DATA_BYTES, MAX_FILE_BYTES, deep_recursion
+from backend.ir.limits import MAX_DATA_BYTES, MAX_FILE_BYTES, deep_recursion, without_collection
 from backend.ir.module import (
     ANY_ADDRESS,
     ANY_REF,
@@ -50,6 +50,7 @@ def read_source(path: Path) -> str:
 
 
 @deep_recursion()
+@without_collection()
 def parse(text: str, path: str = "<text>") -> Module:
     """Parse and type-check a module. Raises `IRError`."""
     try:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backend.ir.errors import IRError
+from backend.ir.limits import without_collection
 from backend.ir.module import Declaration, Module
 from backend.ir.parser import parse
 from backend.ir.printer import format_module
@@ -44,6 +45,7 @@ def import_wasm(data: bytes, path: str = "") -> Module:
     return translate(data, path).module
 
 
+@without_collection()
 def translate(
     data: bytes, path: str = "", *, spare_pages: int = MAX_PAGES, stack_bytes: int = STACK_BYTES
 ) -> Translation:

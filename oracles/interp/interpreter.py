@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from backend.ir.limits import deep_recursion
+from backend.ir.limits import deep_recursion, without_collection
 from backend.ir.meaning import Trapped
 from backend.ir.module import Datum, Module, Raises, Returns, Run, Traps
 from backend.ir.survey import Survey
@@ -52,7 +52,7 @@ class Interpreter:
         watcher = observe if observer else None
         surroundings = Surroundings(module, self.survey, self._engine, self._routines, watcher)
         self._blocks: list[Block] = []
-        with deep_recursion():
+        with deep_recursion(), without_collection():
             for function in module.functions.values():
                 self._blocks += prepare(function, surroundings)
 
