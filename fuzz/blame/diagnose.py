@@ -15,6 +15,7 @@ from fuzz.blame import suspects
 from fuzz.blame.cause import BACKEND, Cause
 from fuzz.blame.constructs import constructs_of, needed_constructs
 from fuzz.blame.divergence import Divergence
+from fuzz.blame.effects import find_wrong_effect
 from fuzz.blame.machine import Place, WrongStep, find_wrong_step
 from fuzz.blame.passes import find_wrong_pass, state_after
 from fuzz.blame.record import Held, Recorder, Snapshot
@@ -24,6 +25,7 @@ from fuzz.case import Case, Failure, Kind
 from fuzz.referee import Referee, Trial, build_image
 from oracles.checkers.decoding import MISALIGNED
 from oracles.checkers.forms import check_encodings, wrong_effects
+from oracles.errors import HarnessError
 from oracles.machine.image import Image
 from oracles.roster import NATIVE
 
@@ -53,7 +55,14 @@ def diagnose(referee: Referee, case: Case, failure: Failure, *, is_reduced: bool
             constructs = needed_constructs(referee, case, failure.symptom)
         rule = " ".join(sorted(constructs)[:8])
         return Diagnosis(Cause(party, kind.value, rule, constructs), reason)
-    diagnosis = _Inquiry(referee, case, failure).run()._replace(reason=reason)
+    try:
+        diagnosis = _Inquiry(referee, case, failure).run()._replace(reason=reason)
+    except HarnessError:
+        raise
+    except Exception as error:
+        # The inquiry leans on the backend's own tables and printers, which may be what is broken.
+        cause = Cause(BACKEND, stages.UNKNOWN, failure.symptom.kind.value)
+        return Diagnosis(cause, f"{reason}; looking further raised {error!r}")
     cause = diagnosis.cause
     if is_reduced and cause.suspects:
         cause = cause._replace(suspects=suspects.narrow(referee, case, cause.stage, cause.suspects))
@@ -103,6 +112,12 @@ class _Inquiry:
         snapshots = self._recorder.snapshots
         events = run_lifted(self._trial.subject, state_after(snapshots, len(snapshots))).events
         step = find_wrong_step(self._referee.tracer, image, self._recorder.tags, events)
+        if step is None and self._referee.machines:
+            (actual,) = next(iter(self._referee.machines.values())).run(image)
+            if effect := find_wrong_effect(events, self._trial.references[0], actual):
+                step = WrongStep(
+                    self._with_machine_code(effect), (effect.user.function, effect.user.id)
+                )
         cause = self._cause_after_selection(image, step)
         if cause is None:
             place = step and self._own_piece(step.culprit)
@@ -193,7 +208,7 @@ class _Inquiry:
         if not own:
             return divergence
         written = PROPERTIES.defs(own[0])[:1] if divergence.operand else ()
-        register = "".join(map(register_name, written))
+        register = divergence.register or "".join(map(register_name, written))
         return divergence._replace(machine=format_insn(own[0]), register=register)
 
     def _blaming(self, cause: Cause, divergence: Divergence | None = None) -> Diagnosis:

@@ -28,6 +28,7 @@ class Instruction(NamedTuple):
 
     function: str
     id: int
+    opcode: str
     text: str
     line: int
     #: Its arguments first, and then the values that those are computed from.
@@ -88,8 +89,8 @@ class _Lifter:
         targets = [Var(f"seen {each.type}", each.result_type) for each in values]
         probe = tree.Assign(targets, [_expression(each) for each in values])
         operands = tuple(map(self._operand, values))
-        facts = self._source.name, insn.id, format_value(insn), insn.line, operands, len(arguments)
-        self._probes[probe] = Instruction(*facts)
+        facts = insn.id, insn.op.name, format_value(insn), insn.line, operands, len(arguments)
+        self._probes[probe] = Instruction(self._source.name, *facts)
         return probe
 
     def _operand(self, value: Value) -> Operand:

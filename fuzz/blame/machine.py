@@ -117,6 +117,8 @@ class _Walk:
         if str(callee).startswith(RUNTIME_PREFIX) and not (is_early and callee == TRAP):
             wrong = _wrong_turn(last[0], final, "calls the run-time support, which goes wrong")
             return wrong._replace(is_in_runtime=True)
+        if final.form.flow is not Flow.EXIT:
+            return _wrong_turn(last[0], final, "does not finish")
         return _wrong_turn(*last, "ends the run too early") if is_early else None
 
     def _note_writes(self, insn: Insn, step: Step) -> None:

@@ -7,6 +7,7 @@ from backend.cfg.graph import Graph, Instruction
 from backend.cfg.verify import BrokenInvariant
 from backend.cfg.views import format_graph
 from backend.ir.types import V256
+from backend.regalloc.liveness import compute_liveness
 from backend.ssa.values import SsaFunction, format_value
 from backend.x86.function import MachineFunction
 from backend.x86.insn import Flow, Insn, Label
@@ -16,7 +17,7 @@ from backend.x86.syntax import format_insn
 from fuzz import stages
 from fuzz.blame.lift import Lifted, lift
 from oracles.checkers.allocation import AllocationChecker
-from oracles.checkers.stages import Checkers
+from oracles.checkers.stages import Checkers, StageFailed
 
 # While it is recorded, each instruction has a line of its own, above any real one. Every later
 # stage keeps an instruction's line, even where it makes the instruction anew.
@@ -91,6 +92,10 @@ class Recorder(Checkers):
 
     def before_allocation(self, function: MachineFunction) -> None:
         super().before_allocation(function)
+        # The allocation checker would see this too, and accuse the allocator.
+        undefined = compute_liveness(function.graph, PROPERTIES).live_in[function.graph.entry.id]
+        if any(reg >= PROPERTIES.first_virtual for reg in undefined):
+            raise StageFailed(stages.SELECTION, function.name, "a register is never written", "")
         self._early = AllocationChecker(function)
 
     def after_assignment(self, function: MachineFunction, allocator: str) -> None:

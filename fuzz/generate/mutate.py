@@ -98,7 +98,8 @@ def with_new_inputs(module: Module, choices: Choices, count: int) -> Module:
         if isinstance(node, Const):
             literals[node.type].append(node.bits)
     pointers = [arg for run in module.runs for arg in run.args if isinstance(arg, Address)]
-    room = max([(str(symbol), offset) for symbol, offset in pointers], default=("", 0))
+    into_data = [(str(symbol), offset) for symbol, offset in pointers if symbol in module.data]
+    room = max(into_data, default=("", 0))
     first = module.runs[0]
     types = module.signature(first.function).params
     inputs = distinct_inputs(choices, types, literals, room, count)

@@ -31,6 +31,8 @@ class Flowchart(NamedTuple):
 
 def flowchart(graph: Mapping[str, Sequence[str]]) -> Flowchart:
     """The first block is the entry. Each lies below all that lead to it, but for loops."""
+    # A broken stage can leave an edge to a block that is not there.
+    graph = {name: [each for each in targets if each in graph] for name, targets in graph.items()}
     order = depth_first(next(iter(graph)), lambda name: list(graph[name]))
     rank = {name: index for index, name in enumerate(order)}
     depth = dict.fromkeys(order, 0)

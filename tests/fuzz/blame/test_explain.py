@@ -67,3 +67,11 @@ def test_a_file_that_passes_has_nothing_to_explain(tmp_path):
     (tmp_path / "f.ir").write_text(DIVISION)
     result = trine("explain", tmp_path / "f.ir")
     assert (result.returncode, "nothing to explain" in result.stderr) == (2, True)
+
+
+def test_a_wrong_store_of_a_constant(tmp_path):
+    text = "data d: 8\nfunc f() {\n  store.i64(&d, 0xffffffff)\n}\nrun f()"
+    facts = explained("unsigned-immediate", text, tmp_path)
+    first = facts["first_difference"]
+    assert (facts["rule"], first["line"], first["actual"]) == ("store", 3, "-1")
+    assert first["instruction"].startswith("mov qword ptr")
