@@ -42,7 +42,7 @@ _INPUTS = 12
 _CLOSE = 0.8
 _ORDINARY_PROGRAMS, _ORDINARY_SIZE = 30, 25
 #: An expression is cleared if more of the ordinary programs than this evaluate it and pass.
-_COMMON = 6
+_COMMON = 10
 
 
 @cache

@@ -22,7 +22,7 @@ def _status(campaign: Campaign) -> str:
     tally, hits = campaign.journal.tally, campaign.filing.hits
     rate = tally.programs / max(campaign.seconds, 1e-3)
     findings = plural(hits.total() + len(campaign.drafts), "finding")
-    buckets = f" in {plural(len(hits), 'bucket')}" if hits else ""
+    buckets = f" with {plural(len(hits), 'reproducer')}" if hits else ""
     return f"{plural(tally.programs, 'program')} ({rate:.0f}/s), {findings}{buckets}"
 
 

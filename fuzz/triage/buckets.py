@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -178,20 +179,19 @@ class Buckets:
 
 
 def group(members: Iterable[Member]) -> list[Bucket]:
-    """The most urgent first."""
-    buckets: list[Bucket] = []
+    """The most urgent first. A reproducer that fits two buckets shows that they are one."""
     by_stage: dict[object, list[Bucket]] = defaultdict(list)
-    for member in sorted(
-        members, key=lambda each: (each.record.replay is not Replay.FAILS, each.record.ops)
-    ):
+    for member in members:
         cause = member.record.cause
-        candidates = by_stage[cause[:2] if cause else member.path]
-        home = next((bucket for bucket in candidates if bucket.holds(cause)), None)
-        if home is None:
-            buckets.append(Bucket([member]))
-            candidates.append(buckets[-1])
-        else:
-            home.members.append(member)
-    return sorted(
-        buckets, key=lambda each: (list(Status).index(each.status), -each.findings, each.name)
-    )
+        buckets = by_stage[cause[:2] if cause else member.path]
+        homes = [bucket for bucket in buckets if bucket.holds(cause)]
+        joined = [member, *(each for home in homes for each in home.members)]
+        joined.sort(
+            key=lambda each: (each.record.replay is not Replay.FAILS, each.record.ops, each.path)
+        )
+        buckets[:] = [*(bucket for bucket in buckets if bucket not in homes), Bucket(joined)]
+
+    def urgency(bucket: Bucket) -> tuple[int, int, str]:
+        return list(Status).index(bucket.status), -bucket.findings, bucket.name
+
+    return sorted(chain.from_iterable(by_stage.values()), key=urgency)

@@ -147,3 +147,12 @@ def test_only_what_trine_made_is_cleared_away(tmp_path):
         (tmp_path / name).touch()
     assert store_in(tmp_path).corpus.drafts() == []
     assert [(tmp_path / name).exists() for name in names] == [True, False, True]
+
+
+def test_a_sharper_cause_joins_the_buckets_that_it_explains(tmp_path):
+    store = store_in(tmp_path)
+    counts = []
+    for ops, suspects in enumerate(["abcx", "defx", "ghix", "x"], 1):
+        store.file(finding(ops), Cause("backend", "selection", "", frozenset(suspects)))
+        counts.append(len(store.all()))
+    assert counts == [1, 2, 3, 1]
