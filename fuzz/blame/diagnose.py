@@ -55,18 +55,26 @@ def diagnose(referee: Referee, case: Case, failure: Failure, *, is_reduced: bool
             constructs = needed_constructs(referee, case, failure.symptom)
         rule = " ".join(sorted(constructs)[:8])
         return Diagnosis(Cause(party, kind.value, rule, constructs), reason)
+    diagnosis = _inquire(referee, case, failure)
+    cause = diagnosis.cause
+
+    def stage_of(neighbour: Case, failure: Failure) -> str:
+        return _inquire(referee, neighbour, failure).cause.stage
+
+    if is_reduced and cause.suspects:
+        cause = cause._replace(suspects=suspects.narrow(referee, case, cause, stage_of))
+    return diagnosis._replace(cause=cause, reason=reason + diagnosis.reason)
+
+
+def _inquire(referee: Referee, case: Case, failure: Failure) -> Diagnosis:
     try:
-        diagnosis = _Inquiry(referee, case, failure).run()._replace(reason=reason)
+        return _Inquiry(referee, case, failure).run()
     except HarnessError:
         raise
     except Exception as error:
         # The inquiry leans on the backend's own tables and printers, which may be what is broken.
         cause = Cause(BACKEND, stages.UNKNOWN, failure.symptom.kind.value)
-        return Diagnosis(cause, f"{reason}; looking further raised {error!r}")
-    cause = diagnosis.cause
-    if is_reduced and cause.suspects:
-        cause = cause._replace(suspects=suspects.narrow(referee, case, cause.stage, cause.suspects))
-    return diagnosis._replace(cause=cause)
+        return Diagnosis(cause, f"; looking further raised {error!r}")
 
 
 class _Inquiry:

@@ -9,7 +9,7 @@ import linecache
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import islice
@@ -24,8 +24,10 @@ from backend.ir.errors import IRError
 from backend.ir.module import Module
 from backend.settings import Settings
 from backend.x86.selector import RuleTable
+from fuzz.blame.cause import Cause
 from fuzz.blame.machine import Place
-from fuzz.case import Case
+from fuzz.case import Case, Failure
+from fuzz.finding import with_failing_run
 from fuzz.generate.choices import SeededChoices
 from fuzz.generate.mutate import neighbours, with_new_inputs
 from fuzz.generate.program import generate
@@ -95,36 +97,38 @@ def evaluated(case: Case, stage: str, only: Place | None = None) -> frozenset[st
     return frozenset(_expression_at(*each) for each in seen)
 
 
-def narrow(referee: Referee, case: Case, stage: str, candidates: frozenset[str]) -> frozenset[str]:
-    """The candidates that best tell failing neighbours from passing ones, by Ochiai's score."""
+def narrow(
+    referee: Referee, case: Case, cause: Cause, stage_of: Callable[[Case, Failure], str]
+) -> frozenset[str]:
+    """The suspects that best tell failing neighbours from passing ones, by Ochiai's score."""
+    # Unrelated bugs would otherwise meet in the code that most programs run.
+    innocence = _in_passing_programs(referee, cause.stage)
+    limit = max(_COMMON, min(innocence[each] for each in cause.suspects))
+    candidates = {each for each in cause.suspects if innocence[each] <= limit}
+
     failing, passing = Counter(candidates), Counter[str]()
-    failures = 1
     steps = sum(reference.steps for reference in Trial(case.module).references)
     budget = Budget(steps=1000 + 2 * steps)
     for module in _neighbours(case.module, budget):
         neighbour = Case(module, case.settings)
-        if (fails := _fails(referee, neighbour, budget)) is not None:
-            (failing if fails else passing).update(candidates & evaluated(neighbour, stage))
-            failures += fails
-    scores = {
-        each: failing[each] / math.sqrt(failures * (failing[each] + passing[each]))
-        for each in candidates
-    }
-    best = max(scores.values(), default=0)
-    close = [each for each, score in scores.items() if score >= _CLOSE * best]
-    # Unrelated bugs would otherwise meet in the code that most programs run.
-    innocence = _in_passing_programs(referee, stage)
-    limit = max(_COMMON, min([innocence[each] for each in close], default=0))
-    return frozenset(each for each in close if innocence[each] <= limit)
+        trial = _tried(referee, neighbour, budget)
+        if not trial.findings and trial.subject.references:
+            passing.update(candidates & evaluated(neighbour, cause.stage))
+        # One that fails in another stage has met another bug, and says nothing about this one.
+        elif (
+            trial.findings
+            and stage_of(*with_failing_run(neighbour, trial.findings[0])) == cause.stage
+        ):
+            failing.update(candidates & evaluated(neighbour, cause.stage))
+    scores = {each: failing[each] / math.sqrt(failing[each] + passing[each]) for each in candidates}
+    best = max(scores.values())
+    return frozenset(each for each, score in scores.items() if score >= _CLOSE * best)
 
 
-def _fails(referee: Referee, case: Case, budget: Budget) -> bool | None:
-    """None if no run counts."""
+def _tried(referee: Referee, case: Case, budget: Budget) -> Trial:
     trial = Trial(case.module, budget, profile=case.settings.profile)
-    if not trial.subject.references:
-        return None
     referee.check_backend(trial, case.settings, only=next(iter(referee.machines)))
-    return bool(trial.findings)
+    return trial
 
 
 @lru_cache(maxsize=32)
@@ -134,7 +138,7 @@ def _in_passing_programs(referee: Referee, stage: str) -> Counter[str]:
     for seed in range(_ORDINARY_PROGRAMS):
         case = generate(SeededChoices(seed), _ORDINARY_SIZE, _INPUTS)
         case = case._replace(settings=Settings(allocator="linear", cpu=case.settings.cpu))
-        if not _fails(referee, case, Budget()):
+        if not _tried(referee, case, Budget()).findings:
             counts.update(evaluated(case, stage))
     return counts
 

@@ -8,6 +8,7 @@ finishes first.
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate
+from operator import truediv
 from random import Random
 
 from backend.regalloc.problem import Event
@@ -15,6 +16,8 @@ from fuzz.campaign.plan import BATCH, Reach, Recipe
 
 _SEEDS_PER_BATCH = BATCH // 2
 _LONGEST_EPOCH = 64
+#: What it costs to check any program, in operators.
+_OVERHEAD_OPS = 20
 _ALLOCATIONS = frozenset(event.value for event in Event)
 
 
@@ -68,7 +71,10 @@ class Feedback:
         events = sorted(smallest)
         if not events:
             return []
-        weights = list(accumulate(_worth(event) / counts[event] for event in events))
+        # By cost too, or a long campaign would drift to the large programs that reach the rarest.
+        costs = [_OVERHEAD_OPS + smallest[event][0][0] for event in events]
+        gains = [_worth(event) / counts[event] for event in events]
+        weights = list(accumulate(map(truediv, gains, costs)))
         random = Random(self.seed << 32 | batch)
         return [
             smallest[event][1]
