@@ -45,6 +45,7 @@ def _tiers(defined: int) -> tuple[list[_Tile], list[_Tile]]:
         first.append(_Tile(partial(operators.on_variables_and_loads, type)))
         if type is not CC:
             first.append(_Tile(partial(memory.in_place, type)))
+            second.append(first[-1]._replace(level=0))
         if type.bits >= 32:
             first += [_Tile(partial(operators.near_ties, type))] * 2
     first += [_Tile(partial(traps.at_their_edges, probes)) for probes in traps.groups()]
