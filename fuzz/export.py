@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import closing
+from itertools import product
 
 from backend.ir.errors import IRError
 from fuzz.corpus import Entry
@@ -32,8 +33,10 @@ def c_reproducer(oracle: COracle, trial: Trial) -> str:
     """In the first style in which the exported file itself fails. Its heading says how."""
     toolchain = oracle.toolchain
     how = _HOW.format(shlex.join(word for word in toolchain.compiler.command if word != "-w"))
-    for style in oracle.styles:
-        seen = oracle.try_file(export_c(trial.subject, style, []))
+    for linkage, style in product(("", "static "), oracle.styles):
+        seen = oracle.try_file(export_c(trial.subject, style, [], linkage))
         if seen is not None:
-            return export_c(trial.subject, style, [how, f"With {toolchain.version}: {seen}"])
+            return export_c(
+                trial.subject, style, [how, f"With {toolchain.version}: {seen}"], linkage
+            )
     return export_c(trial.subject, oracle.styles[0], [how, f"It passes with {toolchain.version}."])

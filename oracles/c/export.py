@@ -28,9 +28,9 @@ _DECLARATION = re.compile(r"^[^\s{}].*(?:\n[ {}].*)*", re.M)
 _DECLARED_NAME = re.compile(r"struct (\w+) \{|\(\*(\w+)\)|(\w+)(?: __attribute__| =|[(\[;])")
 
 
-def export_c(subject: Subject, style: Style, heading: Sequence[str]) -> str:
+def export_c(subject: Subject, style: Style, heading: Sequence[str], linkage: str = "") -> str:
     """Its `main` says what is wrong and returns 1, or else returns 0."""
-    unit = Translation(subject.module, subject.survey, "", "", profiles=False, style=style)
+    unit = Translation(subject.module, subject.survey, "", linkage, profiles=False, style=style)
     checks = _Checks(unit)
     for run, reference in zip(subject.module.runs, subject.references, strict=True):
         checks.add(run, reference)
