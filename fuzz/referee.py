@@ -1,6 +1,5 @@
 """Asking the oracles, and comparing what they say."""
 
-import re
 import signal
 import threading
 import traceback
@@ -118,10 +117,7 @@ class Trial:
 
 def _symptom(oracle: str, reference: Outcome, actual: Outcome) -> Symptom:
     if isinstance(actual.ending, Aborted):
-        kind = Kind(actual.ending.problem.value)
-        # Two crashes of one compiler are told apart by their words, less positions and names.
-        words = actual.ending.detail.rpartition("error")[2] if kind is Kind.COMPILER_CRASH else ""
-        return Symptom(kind, oracle, re.sub(r"\w*\d\w*", "N", words))
+        return Symptom(Kind(actual.ending.problem.value), oracle, actual.ending.key)
     # A wrong value is the same failure whether it is returned or stored. A wrong trap is not.
     wanted, got = type(reference.ending).__name__.lower(), type(actual.ending).__name__.lower()
     return Symptom(Kind.MISMATCH, oracle, "" if wanted == got else f"{got}, not {wanted}")

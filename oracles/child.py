@@ -120,7 +120,12 @@ class Child:
 @contextmanager
 def _until_cleanup() -> Iterator[None]:
     """SIGTERM ends the work, but must not cut short the cleaning up that follows."""
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+
+    def end(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    signal.signal(signal.SIGTERM, end)
     try:
         yield
     finally:

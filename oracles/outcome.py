@@ -24,9 +24,15 @@ class Problem(Enum):
     WRONG_CALL = "mismatch"  # an external call that the interpreter did not make
 
 
+#: The breaches of the calling convention that only a frame's code can commit.
+STACK_ALIGNMENT, SAVED_REGISTER = "the stack's alignment", "a saved register"
+
+
 class Aborted(NamedTuple):
     problem: Problem
     detail: str
+    #: Tells endings with one problem apart, in words that do not depend on the program.
+    key: str = ""
 
 
 Ending = Expectation | Aborted

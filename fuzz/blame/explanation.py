@@ -8,7 +8,8 @@ from backend.ir.traverse import count_ops
 from backend.x86.insn import Insn
 from fuzz import stages
 from fuzz.blame.cause import BACKEND
-from fuzz.blame.diagnose import Diagnosis, diagnose
+from fuzz.blame.diagnose import diagnose
+from fuzz.blame.inquiry import Diagnosis
 from fuzz.blame.record import Recorder, Row, Snapshot
 from fuzz.case import Case, Failure
 from fuzz.referee import Referee, Trial, build_image

@@ -14,6 +14,9 @@ from backend.runtime import layout
 from backend.ssa import values as ssa
 from backend.ssa.values import SsaFunction, Value, format_value
 
+#: A function, and the number of an SSA value in it.
+Place = tuple[str, int]
+
 
 class Operand(NamedTuple):
     id: int
@@ -34,6 +37,10 @@ class Instruction(NamedTuple):
     #: Its arguments first, and then the values that those are computed from.
     operands: tuple[Operand, ...]
     argument_count: int
+
+    @property
+    def place(self) -> Place:
+        return self.function, self.id
 
 
 class Lifted(NamedTuple):

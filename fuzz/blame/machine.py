@@ -11,16 +11,14 @@ from backend.x86.properties import PROPERTIES
 from backend.x86.registers import register_name
 from backend.x86.syntax import format_insn
 from fuzz.blame.divergence import Divergence, may_be_equal, wrong_value
-from fuzz.blame.record import Tag
+from fuzz.blame.lift import Place
+from fuzz.blame.record import Held, Tag
 from fuzz.blame.snapshots import Event
 from oracles.child import Child, ChildDied
 from oracles.machine import layout
 from oracles.machine.image import Image
 from oracles.machine.tracer import MAX_STEPS, Step, TraceJob, Watch
 from oracles.outcome import PartlyFixed
-
-#: A function, and the number of an SSA value in it.
-Place = tuple[str, int]
 
 _MAX_SHOWN = 6
 
@@ -59,8 +57,21 @@ def _written(insn: Insn) -> Sequence[int]:
     return () if insn.form.flow is Flow.CALL else PROPERTIES.defs(insn)
 
 
-def _place(tag: Tag) -> Place:
-    return tag.function, tag.piece.value.id
+def with_machine_code(divergence: Divergence, image: Image, tags: Mapping[int, Tag]) -> Divergence:
+    """Adds the instruction that takes the wrong value, or failing that the first of its user's."""
+    insns = [item for _, size, item in image.compiled.listing if isinstance(item, Insn) and size]
+    own = [i for i in insns if i.line in tags and tags[i.line].place == divergence.user.place]
+    wanted = divergence.operand and Held(divergence.operand.id)
+    for insn in own:
+        for held, reg in zip(tags[insn.line].reads, PROPERTIES.uses(insn), strict=False):
+            if wanted and held == wanted:
+                return divergence._replace(machine=format_insn(insn), register=register_name(reg))
+    if not own:
+        return divergence
+    # The value is a constant or an operand in memory, which this puts in a register.
+    written = PROPERTIES.defs(own[0])[:1] if wanted else ()
+    register = divergence.register or "".join(map(register_name, written))
+    return divergence._replace(machine=format_insn(own[0]), register=register)
 
 
 class _Walk:
@@ -80,11 +91,9 @@ class _Walk:
         for insn in listing.values():
             tag = tags.get(insn.line)
             if tag and tag.is_certain and insn.form.flow is not Flow.JUMP and not insn.form.is_move:
-                anchors[_place(tag)] = min(anchors.get(_place(tag), insn.line), insn.line)
+                anchors[tag.place] = min(anchors.get(tag.place, insn.line), insn.line)
         self._anchors = set(anchors.values())
-        self._expected = [
-            e for e in events if (e.instruction.function, e.instruction.id) in anchors
-        ]
+        self._expected = [e for e in events if e.instruction.place in anchors]
         #: The latest event of each piece, and the latest value written to each register.
         self._current: dict[Place, Event] = {}
         self._written: dict[int, int] = {}
@@ -99,13 +108,11 @@ class _Walk:
             tag = self._tags.get(insn.line)
             if tag and insn.line in self._anchors:
                 event = next(expected, None)
-                if event is None or (event.instruction.function, event.instruction.id) != _place(
-                    tag
-                ):
+                if event is None or event.instruction.place != tag.place:
                     return last and _wrong_turn(*last, "sends the run the wrong way")
-                self._current[_place(tag)] = event
+                self._current[tag.place] = event
             # A copy may come before its piece's anchor, and would be held to the turn before.
-            if tag and not insn.form.is_move and (event := self._current.get(_place(tag))):
+            if tag and not insn.form.is_move and (event := self._current.get(tag.place)):
                 if wrong := self._check_reads(event, insn, tag, step):
                     return wrong
                 last = (event, insn) if insn.form.flow is not Flow.JUMP else last
@@ -163,7 +170,7 @@ class _Walk:
 
     def _code_of(self, place: Place) -> list[str]:
         tagged = [(insn, self._tags.get(insn.line)) for insn in self._listing.values()]
-        return [format_insn(insn) for insn, tag in tagged if tag and _place(tag) == place]
+        return [format_insn(insn) for insn, tag in tagged if tag and tag.place == place]
 
     def _holds(self, type: Type, expected: Datum, bits: int) -> bool:
         if isinstance(expected, Address):
@@ -181,4 +188,4 @@ def _mask(type: Type) -> int:
 
 def _wrong_turn(event: Event, insn: Insn, words: str) -> WrongStep:
     user = event.instruction
-    return WrongStep(Divergence(user, words, machine=format_insn(insn)), (user.function, user.id))
+    return WrongStep(Divergence(user, words, machine=format_insn(insn)), user.place)

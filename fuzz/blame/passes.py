@@ -88,10 +88,10 @@ def _first_difference(right: Sequence[Event], wrong: Sequence[Event]) -> Diverge
     """Instructions keep their numbers from pass to pass, so each turn of one is held to its own."""
     turns: dict[tuple[str, int], deque[Event]] = defaultdict(deque)
     for event in right:
-        turns[event.instruction.function, event.instruction.id].append(event)
+        turns[event.instruction.place].append(event)
     known = set(turns)
     for user, values in wrong:
-        key = user.function, user.id
+        key = user.place
         if key not in known:
             continue
         if not turns[key]:

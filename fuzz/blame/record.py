@@ -15,7 +15,7 @@ from backend.x86.properties import PROPERTIES
 from backend.x86.select import Piece, Selection
 from backend.x86.syntax import format_insn
 from fuzz import stages
-from fuzz.blame.lift import Lifted, lift
+from fuzz.blame.lift import Lifted, Place, lift
 from oracles.checkers.allocation import AllocationChecker
 from oracles.checkers.stages import Checkers, StageFailed
 
@@ -61,12 +61,17 @@ class Tag(NamedTuple):
     #: Whether it runs exactly once each time that its piece does.
     is_certain: bool
 
+    @property
+    def place(self) -> Place:
+        return self.function, self.piece.value.id
+
 
 class Recorder(Checkers):
     def __init__(self) -> None:
         self.snapshots: list[Snapshot] = []
         #: By the line that an instruction is given.
         self.tags: dict[int, Tag] = {}
+        self.pieces: dict[Place, Piece] = {}
         #: The allocator that ran last, and whether its own work was right.
         self.allocator = ""
         self.assignment_is_right = self.slots_are_right = True
@@ -88,6 +93,7 @@ class Recorder(Checkers):
             for insn, tag in _tagged(selection.function.name, piece, values):
                 insn.line = _FIRST_TAG + len(self.tags)
                 self.tags[insn.line] = tag
+                self.pieces[tag.place] = piece
         self._note(stages.SELECTION, selection.function)
 
     def before_allocation(self, function: MachineFunction) -> None:

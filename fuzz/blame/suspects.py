@@ -25,7 +25,7 @@ from backend.ir.module import Module
 from backend.settings import Settings
 from backend.x86.selector import RuleTable
 from fuzz.blame.cause import Cause
-from fuzz.blame.machine import Place
+from fuzz.blame.lift import Place
 from fuzz.case import Case, Failure
 from fuzz.finding import with_failing_run
 from fuzz.generate.choices import SeededChoices

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 from functools import cached_property
 
@@ -24,7 +25,9 @@ class ToolFailed(Exception):
 
     def __init__(self, problem: Problem, detail: str):
         super().__init__(detail)
-        self.ending = Aborted(problem, detail)
+        # Two crashes are told apart by their last words, less positions and names.
+        words = detail.rpartition("error")[2] if problem is Problem.COMPILER_CRASH else ""
+        self.ending = Aborted(problem, detail, re.sub(r"\w*\d\w*", "N", words).strip(": "))
 
 
 class Toolchain:

@@ -7,7 +7,7 @@ from backend.ir.module import Returns
 from backend.ir.types import Signature
 from oracles.machine import layout
 from oracles.machine.system_v import garbage, passing, put, take
-from oracles.outcome import Aborted, Problem
+from oracles.outcome import SAVED_REGISTER, Aborted, Problem
 
 # Registers, by their offsets in the exchange page.
 _RAX, _RCX, _RDX, _RBX, _RSP, _RBP, _RSI, _RDI, _R8, _R9 = range(0, 80, 8)
@@ -47,7 +47,7 @@ class Caller:
         """What the callee must keep, whether it returned, raised or trapped."""
         for place, name in _PRESERVED.items():
             if _word(reply.registers, place) != _word(self.registers, place):
-                return Aborted(Problem.ABI, f"{name} was not preserved")
+                return Aborted(Problem.ABI, f"{name} was not preserved", SAVED_REGISTER)
         padding = slice(self._passing.stack_bytes, self._area_offset)
         if not reply.stack.endswith(_CALLER_FRAME) or reply.stack[padding] != self.stack[padding]:
             return Aborted(Problem.ABI, "the caller's frame was overwritten")

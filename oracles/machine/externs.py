@@ -7,7 +7,7 @@ from backend.ir.module import Module
 from backend.ir.types import I64
 from oracles.machine import layout
 from oracles.machine.system_v import garbage, passing, put, take
-from oracles.outcome import Aborted, ExternCall, Problem
+from oracles.outcome import STACK_ALIGNMENT, Aborted, ExternCall, Problem
 from oracles.standins import standin_results
 
 #: The extern's number, the bytes of stack arguments and of the result area; the rsp, general and
@@ -59,7 +59,9 @@ def read_calls(
         how = passing(module.signature(name))
         *_, rsp, general, sse, return_address, linked, _, _ = _RECORD.unpack_from(played, offset)
         if rsp % 16 != 8:
-            return Aborted(Problem.ABI, f"the stack is misaligned in a call of {name!r}")
+            return Aborted(
+                Problem.ABI, f"the stack is misaligned in a call of {name!r}", STACK_ALIGNMENT
+            )
         if return_address in linking and linked != rsp:
             return Aborted(Problem.ABI, f"the collector cannot find the caller of {name!r}")
         offset += _RECORD.size

@@ -64,7 +64,7 @@ class Tracer(Emulator):
     def _values(self, registers: tuple[int, ...]) -> list[int]:
         return [self._engine.reg_read(_REGISTERS[number]) for number in registers]
 
-    def _on_instruction(self, engine: object, address: int, size: int, unused: object) -> None:
+    def _on_instruction(self, engine: object, address: int, size: int, user_data: object) -> None:
         if self._unfinished is not None:
             self._unfinished.written.extend(
                 self._values(self._watches[self._unfinished.address].writes)
