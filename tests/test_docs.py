@@ -39,6 +39,6 @@ def test_python(text):
 def test_links(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
     for name, heading in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
-        text = (page.parent / name if name else page).read_text("utf-8")
+        text = (page.parent / name if name else page).read_text("utf-8", "replace")
         headings = [each.lower().replace(" ", "-") for each in re.findall(r"^#+ (.*)", text, re.M)]
         assert not heading or heading in headings

@@ -50,17 +50,17 @@ def flowchart(graph: Mapping[str, Sequence[str]]) -> Flowchart:
         for row, layer in enumerate(layers)
         for column, name in enumerate(layer)
     }
-    arrows = [_arrow(boxes[name], boxes[target]) for name in order for target in graph[name]]
+    arrows = [_arrow(boxes[name], boxes[target], width) for name in order for target in graph[name]]
     return Flowchart(list(boxes.values()), arrows, width, _ROW * len(layers))
 
 
-def _arrow(start: Box, end: Box) -> Arrow:
+def _arrow(start: Box, end: Box, width: float) -> Arrow:
     """One that skips a layer goes round the left of it, and one that goes back round the right."""
     if end.y - start.y == _ROW:
         return Arrow(f"M{start.x} {start.y + HEIGHT / 2} L{end.x} {end.y - HEIGHT / 2}", False)
     goes_back = end.y <= start.y
     side = 1 if goes_back else -1
-    bend = side * (WIDTH / 2 + min(14 + abs(end.y - start.y) / 8, _MARGIN + 14))
+    bend = width / 2 + side * (width / 2 - 14 + min(abs(end.y - start.y) / 6, 26))
     x1, y1, x2, y2 = start.x + side * WIDTH / 2, start.y + 4, end.x + side * WIDTH / 2, end.y - 4
-    curve = f"C{start.x + bend} {y1 + 6} {end.x + bend} {y2 - 6}"
+    curve = f"C{bend} {y1 + 6} {bend} {y2 - 6}"
     return Arrow(f"M{x1} {y1} {curve} {x2} {y2}", goes_back)

@@ -4,7 +4,7 @@ from backend.ir import tree
 from backend.ir.module import Data, Function, Module, Run
 from backend.ir.operators import OPS, Op
 from backend.ir.tree import Const, Expr, Stmt, Var
-from backend.ir.types import CC, I64, Type
+from backend.ir.types import CC, I64, PTR, Type
 from fuzz.generate.choices import Choices
 from fuzz.generate.inputs import distinct_inputs
 from fuzz.generate.sweep.operators import computing_ops
@@ -20,9 +20,12 @@ def in_place(type: Type, choices: Choices, inputs: int) -> Module:
     body: list[Stmt] = []
 
     def cell(of: Type) -> Expr:
-        place = Const(I64, len(contents))
+        """In a variable, so that a load and a store share one value without any pass's help."""
+        pointer, place = Var(f"p{len(contents)}", PTR), Const(I64, len(contents))
         contents.extend(interesting(choices, of).to_bytes(of.size, "little"))
-        return tree.Apply(OPS["offset.ptr"], [tree.AddressOf("cells"), place])
+        address = tree.Apply(OPS["offset.ptr"], [tree.AddressOf("cells"), place])
+        body.append(tree.Assign([pointer], [address]))
+        return pointer
 
     def store(op: Op, place: Expr, operands: list[Expr]) -> None:
         value: Expr = tree.Apply(op, operands)
