@@ -157,7 +157,7 @@ class Reducer:
         self._tried.add(fingerprint)
         if not self._accept_if_failing(self.best._replace(module=module)):
             return False
-        tidy = without_unused(module)
+        tidy = without_unused(self.best.module)
         if len(tidy.functions) < len(module.functions):
             self._try(tidy)
         return True
@@ -174,7 +174,13 @@ class Reducer:
                 return
 
     def _accept_if_failing(self, case: Case) -> bool:
+        earlier = self.failure
         if not self._fails(case):
+            return False
+        # It will be stored as text, whose line numbers can change the code.
+        case = case._replace(module=parse(format_module(case.module)))
+        if not self._fails(case):
+            self.failure = earlier
             return False
         self.best = case
         self._weight = weight(case.module)
