@@ -144,6 +144,11 @@ def guarded(scope: Scope, budget: int) -> list[Stmt]:
     if budget < 8 or scope.depth >= control.MAX_DEPTH:
         return define(scope, budget)
     share = control.share_of(scope, budget, 3)
+    # Some values are for the handler alone, so that only the exception edge keeps them alive.
+    types = [scope.choices.pick(scope.profile.numbers) for _ in range(scope.choices.below(3))]
+    kept = [Var(scope.program.fresh_name("kept"), type) for type in types]
+    before: list[Stmt] = [tree.Assign([each], [expression(scope, each.type, 1)]) for each in kept]
+    scope.spend(len(before))
     outer = scope.is_in_try, scope.may_raise, scope.raises
     scope.is_in_try = scope.may_raise = True
     body: list[Stmt] = []
@@ -157,7 +162,10 @@ def guarded(scope: Scope, budget: int) -> list[Stmt]:
     scope.is_in_try, scope.may_raise, scope.raises = outer
     caught = Var(scope.program.fresh_name("e"), I64)
     scope.spend()
-    return [tree.Try(tuple(body), caught, control.block(scope, share // 2, [caught]))]
+    return [
+        *before,
+        tree.Try(tuple(body), caught, control.block(scope, share // 2, [caught, *kept])),
+    ]
 
 
 def embedded(scope: Scope, type: Type, budget: int) -> Expr | None:
