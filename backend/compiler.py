@@ -19,10 +19,13 @@ from backend.x86.object import CodeObject
 
 @without_collection()
 def compile_module(
-    module: Module, settings: Settings, observer: Observer = NO_OBSERVER
+    module: Module,
+    settings: Settings,
+    observer: Observer = NO_OBSERVER,
+    survey: Survey | None = None,
 ) -> CodeObject:
     """The module must have passed the checker. Only its externs and data are left to link."""
-    survey = Survey(module)
+    survey = survey or Survey(module)
     functions = optimized_ssa(module, survey, settings, observer)
     compiled = assemble(machine_code(function, settings, observer) for function in functions)
     add_runtime(compiled)

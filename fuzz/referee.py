@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from backend.compiler import compile_module
 from backend.ir.module import Module
 from backend.ir.printer import format_run
-from backend.ir.traverse import count_ops
 from backend.link.host import host_cpu
 from backend.pipeline import NO_OBSERVER, Observer
 from backend.settings import Settings
@@ -59,8 +58,8 @@ class Trial:
         variant: int | None = None,
     ):
         self.module = module
-        self.ops = count_ops(module)
         interpreter = Interpreter(module, budget, profile=profile)
+        self.ops = interpreter.ops()
         self.references = [interpreter.run(run) for run in module.runs]
         self.executed_ops = interpreter.executed_ops()
         self.failures: list[Failure] = []
@@ -88,6 +87,7 @@ class Trial:
         )
         #: What each oracle that was asked said last about the runs of `subject`.
         self.outcomes: dict[str, Sequence[Outcome]] = {INTERPRETER: self.subject.references}
+        self._found_right: Sequence[Outcome] | None = None
 
     @property
     def is_defined(self) -> bool:
@@ -108,11 +108,16 @@ class Trial:
     def compare(self, oracle: str, outcomes: Sequence[Outcome], settings: Settings | None) -> None:
         """Take an oracle's outcomes for the runs of `subject`."""
         self.outcomes[oracle] = outcomes
+        if outcomes is self._found_right:
+            return
+        before = len(self.failures)
         for index, actual in zip(self._defined, outcomes, strict=True):
             reference = self.references[index]
             problem = difference(self.module, self.module.runs[index], reference, actual)
             if problem is not None:
                 self._fail(_symptom(oracle, reference, actual), index, problem, settings)
+        if len(self.failures) == before:
+            self._found_right = outcomes
 
 
 def _symptom(oracle: str, reference: Outcome, actual: Outcome) -> Symptom:
@@ -121,6 +126,28 @@ def _symptom(oracle: str, reference: Outcome, actual: Outcome) -> Symptom:
     # A wrong value is the same failure whether it is returned or stored. A wrong trap is not.
     wanted, got = type(reference.ending).__name__.lower(), type(actual.ending).__name__.lower()
     return Symptom(Kind.MISMATCH, oracle, "" if wanted == got else f"{got}, not {wanted}")
+
+
+#: What a machine ran, and how that went.
+_Answer = tuple[Image, list[Outcome]]
+
+
+class _Built(NamedTuple):
+    trial: Trial
+    settings: Settings
+    image: Image
+
+    def for_host(self, observer: Observer) -> Image | None:
+        if Settings(cpu=host_cpu()).has(self.settings.cpu):
+            return self.image
+        return build_image(self.trial, self.settings._replace(cpu=host_cpu()), observer)
+
+    def judge(self, answers: dict[str, _Answer]) -> None:
+        failures, before = self.trial.failures, len(self.trial.failures)
+        for name, (_, outcomes) in answers.items():
+            self.trial.compare(name, outcomes, self.settings)
+        if NATIVE in answers and answers[NATIVE][0] is self.image:
+            failures[before:] = _blame_emulator(failures[before:])
 
 
 class Referee:
@@ -161,31 +188,36 @@ class Referee:
     def examine(self, module: Module, settings: Sequence[Settings]) -> Trial:
         """Every oracle on one module. For many modules, it is faster to batch `check_others`."""
         trial = Trial(module, profile=any(each.profile for each in settings))
-        for each in settings:
-            self.check_backend(trial, each)
+        self.check_backends([(trial, each) for each in settings])
         self.check_others([trial])
         return trial
 
     def check_backend(self, trial: Trial, settings: Settings, only: str | None = None) -> None:
-        """Compile, decode and run. `only` leaves out every machine that has another name."""
+        self.check_backends([(trial, settings)], only)
+
+    def check_backends(
+        self, orders: Sequence[tuple[Trial, Settings]], only: str | None = None
+    ) -> None:
+        """Compile, decode and run. `only` leaves out every machine that has another name.
+
+        Each stage takes all the programs in turn, while its code is in the CPU's caches.
+        """
         if not self.machines:
             return
         observer = Checkers() if self.checkers else NO_OBSERVER
-        image = build_image(trial, settings, observer)
-        if image is None:
-            return
-        self.read_listing(trial, image, settings, checks=self.checkers)
-        before = len(trial.failures)
+        images = [(*order, build_image(*order, observer)) for order in orders]
+        built = [_Built(trial, settings, image) for trial, settings, image in images if image]
+        for each in built:
+            self.read_listing(each.trial, each.image, each.settings, checks=self.checkers)
+
+        answers: dict[str, list[_Answer | None]] = {}
         for name, machine in self.machines.items():
-            if only not in (None, name):
-                continue
-            own: Image | None = image
-            if name == NATIVE and not Settings(cpu=host_cpu()).has(settings.cpu):
-                own = build_image(trial, settings._replace(cpu=host_cpu()), observer)
-            if own is not None:
-                trial.compare(name, machine.run(own), settings)
-            if name == NATIVE and own is image and only is None:
-                trial.failures[before:] = _blame_emulator(trial.failures[before:])
+            if only in (None, name):
+                own = [each.for_host(observer) if name == NATIVE else each.image for each in built]
+                outcomes = iter(machine.run([image for image in own if image]))
+                answers[name] = [(image, next(outcomes)) if image else None for image in own]
+        for index, each in enumerate(built):
+            each.judge({name: answer for name in answers if (answer := answers[name][index])})
 
     def read_listing(self, trial: Trial, image: Image, settings: Settings, *, checks: bool) -> None:
         """This uses the backend's own tables and printer, so a bug there can raise here."""
@@ -266,7 +298,7 @@ def build_image(trial: Trial, settings: Settings, observer: Observer) -> Image |
     seconds = _COMPILE_SECONDS + _COMPILE_SECONDS_PER_OP * trial.ops
     try:
         with _cpu_limit(seconds):
-            compiled = compile_module(trial.module, settings, observer)
+            compiled = compile_module(trial.module, settings, observer, trial.subject.survey)
         return Image(trial.subject, compiled)
     except _OutOfTime as late:
         symptom = Symptom(Kind.COMPILER_HANG, "compiler")

@@ -62,8 +62,10 @@ def check_everywhere(referee: Referee, module: Module, recorded: Settings | None
     collector_steps = sum(reference.collector_steps for reference in trial.references)
     if trial.subject.survey.allocates and collector_steps < _MAX_STRESS_STEPS:
         settings += [each._replace(nursery=0) for each in settings]
-    for each in dict.fromkeys(settings):
-        referee.check_backend(trial, each)
+    orders = [(trial, each) for each in dict.fromkeys(settings)]
+    is_light = trial.ops < _BATCH_OPS and _held_bytes(module) * len(orders) < _BATCH_BYTES
+    for group in [orders] if is_light else [[order] for order in orders]:
+        referee.check_backends(group)
     return trial
 
 
@@ -104,7 +106,7 @@ def replay(referee: Referee, paths: Sequence[Path]) -> Iterator[Replayed | IRErr
             trial = check_everywhere(referee, module, entry.settings)
             waiting.append((path, entry, trial))
             ops += trial.ops
-            held += _data_bytes(module) * len(module.runs)
+            held += _held_bytes(module)
             if ops > _BATCH_OPS or held > _BATCH_BYTES:
                 yield from finish()
                 ops = held = 0
@@ -141,8 +143,13 @@ def _data_bytes(module: Module) -> int:
     return sum(data.size for data in module.data.values())
 
 
+def _held_bytes(module: Module) -> int:
+    """Every outcome holds all the data."""
+    return _data_bytes(module) * len(module.runs)
+
+
 def _slices(module: Module) -> Iterator[Module]:
-    """Every outcome holds all the data, so with much data only a few runs go at a time."""
+    """With much data, only a few runs go at a time."""
     count = max(_BATCH_BYTES // max(_data_bytes(module), 1), 1)
     for start in range(0, len(module.runs), count):
         yield module._replace(runs=module.runs[start : start + count])

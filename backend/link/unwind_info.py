@@ -51,7 +51,7 @@ def _rules(listing: list[Listed]) -> Iterator[bytes]:
             depth -= 8
         elif insn.form.flow is Flow.EXIT:
             depth = in_body
-        elif insn.form.written_at and insn.operands[0] == RSP:
+        elif insn.operands[insn.form.written_at] == [RSP]:
             depth += insn.operands[1] if insn.form.mnemonic == "sub" else -insn.operands[1]
             in_body = max(in_body, depth)
         if depth != before:

@@ -60,7 +60,7 @@ TAIL_CALL = Opcode("tailcall")  # as for a call
 RAISE = Opcode("raise")  # the exception; whether to record a trace
 TRAP = Opcode("trap")  # -; the kind
 
-_FLOATING = frozenset({CONST, SYMBOL, SLOT})
+FLOATING = frozenset({CONST, SYMBOL, SLOT})
 
 
 class Value:
@@ -85,7 +85,7 @@ class Value:
     @property
     def is_floating(self) -> bool:
         """Whether it is a constant or an address, which belongs to no block."""
-        return self.op in _FLOATING
+        return self.op in FLOATING
 
     @property
     def has_effect(self) -> bool:

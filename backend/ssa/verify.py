@@ -8,7 +8,7 @@ from backend.ir.types import CC
 from backend.ssa import values as ssa
 from backend.ssa.values import SsaBlock, SsaFunction, Value
 
-_SUCCESSORS = {ssa.JUMP: 1, ssa.BRANCH: 2, ssa.CALL: 2, ssa.SWITCH: None}
+_SUCCESSORS: dict[object, int | None] = {ssa.JUMP: 1, ssa.BRANCH: 2, ssa.CALL: 2, ssa.SWITCH: None}
 _SUCCESSORS |= dict.fromkeys([ssa.RETURN, ssa.TAIL_CALL, ssa.RAISE, ssa.TRAP], 0)
 
 
@@ -21,37 +21,43 @@ def verify_ssa(function: SsaFunction) -> None:
     dominates = graph.table(Dominators).dominates
     home: dict[Value, SsaBlock] = {}
 
-    def check_uses(args: list[Value], block: SsaBlock) -> None:
-        # In reverse postorder, a definition is met before every use that it dominates.
-        for arg in args:
-            defined = home.get(arg)
-            if defined is not block and not (
-                dominates(defined, block) if defined else arg.is_floating
-            ):
-                require(False, "a value is used where it may not be defined", f"{arg!r} in {block}")
+    def check_use(arg: Value, block: SsaBlock) -> None:
+        """Of a value from outside the block. In this order, a definition precedes its uses."""
+        defined = home.get(arg)
+        if defined is None or not dominates(defined, block):
+            require(False, "a value is used where it may not be defined", f"{arg!r} in {block}")
 
+    # This runs after every pass of a campaign, so the usual cases make no call.
     for block in graph.blocks:
         for param in block.params:
             home[param] = block
         previous = None
         for insn in block.insns:
-            check_uses(insn.args, block)
-            require(insn not in home, "a value is defined twice", insn)
+            op, types = insn.op, []
+            for arg in insn.args:
+                types.append(arg.type)
+                if arg.op not in ssa.FLOATING and home.get(arg) is not block:
+                    check_use(arg, block)
+            if insn in home:
+                require(False, "a value is defined twice", insn)
             home[insn] = block
-            if isinstance(insn.op, Op):
-                types = tuple([arg.type for arg in insn.args])
-                if types != insn.op.params or insn.type is not insn.op.result:
+            if type(op) is Op:
+                if tuple(types) != op.params or insn.type is not op.result:
                     require(False, "an operator has the wrong types", insn)
-            elif insn.op is ssa.RESULT:
+            elif op is ssa.RESULT:
                 _check_result(insn, previous, block)
-            elif insn.op in _SUCCESSORS and insn.op is not ssa.CALL:
-                require(insn is block.insns[-1], "a block goes on after its end", block)
+            elif op in _SUCCESSORS and op is not ssa.CALL and insn is not block.insns[-1]:
+                require(False, "a block goes on after its end", block)
             previous = insn
         _check_end(function, block)
         for edge in block.succs:
-            check_uses(edge.args, block)
-            given, wanted = [arg.type for arg in edge.args], [p.type for p in edge.target.params]
-            require(given == wanted, "an edge's arguments do not fit", block)
+            params = edge.target.params
+            fits = len(edge.args) == len(params)
+            for index, arg in enumerate(edge.args):
+                fits = fits and arg.type is params[index].type
+                if arg.op not in ssa.FLOATING and home.get(arg) is not block:
+                    check_use(arg, block)
+            require(fits, "an edge's arguments do not fit", block)
 
 
 def _check_result(result: Value, previous: Value | None, block: SsaBlock) -> None:
@@ -68,10 +74,10 @@ def _check_result(result: Value, previous: Value | None, block: SsaBlock) -> Non
 
 def _check_end(function: SsaFunction, block: SsaBlock) -> None:
     last = block.insns[-1]
-    require(last.op in _SUCCESSORS, "a block has no end", block)
-    assert isinstance(last.op, ssa.Opcode)
-    wanted = len(last.detail) + 1 if last.op is ssa.SWITCH else _SUCCESSORS[last.op]
-    require(len(block.succs) == wanted, "a block has the wrong number of successors", block)
+    wanted = len(last.detail) + 1 if last.op is ssa.SWITCH else _SUCCESSORS.get(last.op)
+    if len(block.succs) != wanted:
+        require(wanted is not None, "a block has no end", block)
+        require(False, "a block has the wrong number of successors", block)
     if last.op is ssa.BRANCH:
         require(last.args[0].type is CC, "a branch has no condition", block)
     elif last.op is ssa.RETURN:

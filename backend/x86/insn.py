@@ -121,8 +121,8 @@ class Form:
 
         registers = [at for at, each in enumerate(operands) if each.field in _REGISTER_FIELDS]
         self.registers_at = tuple(registers)
-        self.read_at = tuple(at for at in registers if operands[at].reads)
-        self.written_at = tuple(at for at in registers if operands[at].writes)
+        self.read_at = _span([at for at in registers if operands[at].reads])
+        self.written_at = _span([at for at in registers if operands[at].writes])
         memory = [at for at, each in enumerate(operands) if each.field is Field.MEM]
         self.memory_at = memory[0] if memory else None
 
@@ -132,6 +132,13 @@ class Form:
 
 _REGISTER_FIELDS = (Field.REG, Field.RM, Field.OPCODE, Field.IMPLIED, Field.VVVV, Field.BOTH)
 _KINDS = {Field.MEM: "m", Field.IMM: "imm", Field.TARGET: "rel", Field.IMPLIED: "fixed"}
+
+
+def _span(places: list[int]) -> slice:
+    """A slice is the quickest way to take several operands."""
+    first = places[0] if places else 0
+    assert places == list(range(first, first + len(places))), "the operands must be neighbours"
+    return slice(first, first + len(places))
 
 
 def _operand_kind(operand: Operand) -> str:

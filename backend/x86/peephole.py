@@ -58,10 +58,10 @@ def _is_redundant(insns: list[Insn], index: int, wanted: frozenset[Cond]) -> boo
     insn = insns[index]
     if insn.form not in _TESTS and insn.form not in _COMPARES:
         return False
-    compared = [insn.operands[at] for at in insn.form.read_at]
+    compared = insn.operands[insn.form.read_at]
     for earlier in reversed(insns[max(index - 6, 0) : index]):
         form = earlier.form
-        written = [earlier.operands[at] for at in form.written_at] + [*form.fixed_writes]
+        written = [*earlier.operands[form.written_at], *form.fixed_writes]
         if form.flags is Flags.RESULT and insn.form in _TESTS:
             is_same_value = compared == written * 2 and form.width == insn.form.width
             return is_same_value and wanted <= _ON_THE_RESULT

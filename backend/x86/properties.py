@@ -32,22 +32,19 @@ class X86Properties:
 
     def uses(self, insn: Insn) -> Sequence[Reg]:
         form, operands = insn.form, insn.operands
-        regs = [operands[at] for at in form.read_at]
+        regs = operands[form.read_at]
         if form.memory_at is not None:
             address = operands[form.memory_at]
             if address.base is not None and address.base != RSP:
                 regs.append(address.base)
             if address.index_reg is not None:
                 regs.append(address.index_reg)
-        regs += form.fixed_reads
-        regs += insn.also_reads
+        if form.fixed_reads or insn.also_reads:
+            regs += *form.fixed_reads, *insn.also_reads
         return regs
 
     def defs(self, insn: Insn) -> Sequence[Reg]:
-        form = insn.form
-        if form.written_at:
-            return (insn.operands[form.written_at[0]],)
-        return form.fixed_writes
+        return insn.operands[insn.form.written_at] or insn.form.fixed_writes
 
     def as_move(self, insn: Insn) -> tuple[Reg, Reg] | None:
         if insn.form.is_move:
@@ -56,7 +53,9 @@ class X86Properties:
 
     def as_transfer(self, insn: Insn) -> tuple[Location, Location] | None:
         at = insn.form.memory_at
-        slot = None if at is None else insn.operands[at].anchor
+        if at is None:
+            return None
+        slot = insn.operands[at].anchor
         if not isinstance(slot, Slot) or slot.holds is None:
             return None
         return (slot, insn.operands[1]) if at == 0 else (insn.operands[0], slot)
@@ -73,6 +72,8 @@ class X86Properties:
             operands[at] = assignment[operands[at]]
         if form.memory_at is not None:
             base, displacement, anchor, index, scale = operands[form.memory_at]
+            if index is None and (base is None or base == RSP):
+                return
             base = None if base is None else assignment[base]
             index = None if index is None else assignment[index]
             operands[form.memory_at] = Mem(base, displacement, anchor, index, scale)

@@ -109,7 +109,7 @@ class _Inquiry:
         events = run_lifted(self._trial.subject, state_after(snapshots, len(snapshots))).events
         if step := find_wrong_step(self._referee.tracer, image, tags, events):
             return step
-        (actual,) = next(iter(self._referee.machines.values())).run(image)
+        ((actual,),) = next(iter(self._referee.machines.values())).run([image])
         effect = find_wrong_effect(events, self._trial.references[0], actual)
         return effect and WrongStep(with_machine_code(effect, image, tags), effect.user.place)
 

@@ -1,7 +1,7 @@
 """What a campaign is to do, and the messages between its coordinator and its workers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import NamedTuple
@@ -42,9 +42,14 @@ class Reach(NamedTuple):
 
     def add(self, other: "Reach") -> None:
         self.counts.update(other.counts)
-        for event, entry in other.smallest.items():
-            if event not in self.smallest or entry[0] < self.smallest[event][0]:
-                self.smallest[event] = entry
+        for event, (rank, recipe) in other.smallest.items():
+            self.offer([event], rank, recipe)
+
+    def offer(self, events: Iterable[str], rank: tuple[int, int], recipe: Recipe) -> None:
+        smallest = self.smallest
+        for event in events:
+            if event not in smallest or rank < smallest[event][0]:
+                smallest[event] = rank, recipe
 
 
 class Plan(NamedTuple):

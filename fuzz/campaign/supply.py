@@ -31,6 +31,7 @@ _parsed = lru_cache(maxsize=32)(parse)
 
 
 class Supplied(NamedTuple):
+    number: int
     case: Case
     driver: str
     origin: Origin
@@ -43,19 +44,21 @@ def supply(plan: Plan, number: int, seeds: Sequence[Recipe] = ()) -> Supplied:
         lap, index = divmod(number // _GIVEN_PERIOD, len(plan.seeds))
         seed = plan.seed << 32 | number
         case = vary(_parsed(plan.seeds[index]), SeededChoices(seed), plan.inputs, edits=lap > 0)
-        return Supplied(case, GIVEN, Origin(seed, f"file {index + 1} of those given with --from"))
+        return Supplied(
+            number, case, GIVEN, Origin(seed, f"file {index + 1} of those given with --from")
+        )
 
     turn = None if plan.size else _sweep_turn(number)
     if turn is not None:
         recipe = Recipe(plan.seed << 32 | number, tile=sweep.tile_at(plan.seed, turn))
-        return Supplied(cook(recipe, plan.inputs), SWEPT, _origin(recipe, plan.inputs))
+        return Supplied(number, cook(recipe, plan.inputs), SWEPT, _origin(recipe, plan.inputs))
 
     batch, place = divmod(number, BATCH)
     if batch % _HYPOTHESIS_PERIOD == _HYPOTHESIS_TURN:
         seed = plan.seed << 32 | batch
         drawn = _drawn_batch(seed, plan.size, plan.inputs)
         if place < len(drawn):
-            return Supplied(drawn[place], HYPOTHESIS, Origin(seed, "drawn by Hypothesis"))
+            return Supplied(number, drawn[place], HYPOTHESIS, Origin(seed, "drawn by Hypothesis"))
 
     seed = plan.seed << 32 | number
     large = [size for period, size in _LARGE.items() if number % period == period - 1]
@@ -67,7 +70,7 @@ def supply(plan: Plan, number: int, seeds: Sequence[Recipe] = ()) -> Supplied:
         else:
             earlier = model.mutations[: _MAX_MUTATIONS - 1]
             recipe, driver = model._replace(mutations=(*earlier, seed)), MUTATED
-    return Supplied(cook(recipe, plan.inputs), driver, _origin(recipe, plan.inputs), recipe)
+    return Supplied(number, cook(recipe, plan.inputs), driver, _origin(recipe, plan.inputs), recipe)
 
 
 def _sweep_turn(number: int) -> int | None:

@@ -1,8 +1,7 @@
 """The worker process: it generates, checks and reduces, and never touches the corpus."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from random import Random
 
@@ -14,6 +13,7 @@ from fuzz.campaign.plan import (
     CheckTask,
     Plan,
     Reach,
+    Recipe,
     ReplayTask,
     SortTask,
     Tally,
@@ -33,6 +33,10 @@ from oracles.roster import NATIVE
 
 # With large programs, a batch is cut short at this many operators.
 _BATCH_OPS = 8000
+# Programs go through each stage in groups, which is quicker. A user's own may be of any size.
+_MAX_GROUP, _GROUP_OPS, _GROUP_RUNS = 16, 2000, 1000
+_GROUP_GROWTH = 16
+_USUAL_OPS = 100
 _GENERATED_BUDGET = Budget(steps=5_000_000)
 
 
@@ -64,36 +68,46 @@ def _triage(referee: Referee, task: SortTask | ReplayTask) -> object:
         raise HarnessError(str(error)) from None
 
 
+def _supply_group(plan: Plan, numbers: range, seeds: Sequence[Recipe]) -> list[Supplied]:
+    """Groups grow with the campaign, so that they hardly delay its first finding."""
+    count = min(numbers.start // _GROUP_GROWTH, _GROUP_OPS // (plan.size or _USUAL_OPS))
+    count = min(count, _GROUP_RUNS // plan.inputs, 1 if plan.seeds else _MAX_GROUP)
+    return [supply(plan, number, seeds) for number in numbers[: max(count, 1)]]
+
+
+def _interpret(plan: Plan, supplied: Supplied) -> Trial:
+    module, settings = supplied.case
+    check_module(module)
+    variant = Random(plan.seed << 32 | supplied.number).getrandbits(16)
+    return Trial(module, _GENERATED_BUDGET, profile=settings.profile, variant=variant)
+
+
 def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
-    """Stops at the first finding, so that it is stored at once."""
+    """Stops after the group that has the first finding, so that is stored at once."""
     deadline = time.monotonic() + task.seconds
     tally, reach = Tally(), Reach.nothing()
     tried: list[tuple[Supplied, Trial]] = []
     found_at = None
     left = task.numbers
     while left and found_at is None and tally.ops < _BATCH_OPS and time.monotonic() < deadline:
-        number, left = left[0], left[1:]
-        supplied = supply(plan, number, task.seeds)
-        check_module(supplied.case.module)
-        module, settings = supplied.case
-        variant = Random(plan.seed << 32 | number).getrandbits(16)
-        trial = Trial(module, _GENERATED_BUDGET, profile=settings.profile, variant=variant)
-        if not trial.is_defined:
-            tally.discarded += 1
-            continue
-        referee.check_backend(trial, settings)
-        tried.append((supplied, trial))
-        tally.ops += trial.ops
-        seeds = {}
-        if supplied.recipe is not None and supplied.recipe.size == plan.size:
-            seeds = dict.fromkeys(trial.events, ((trial.ops, number), supplied.recipe))
-        reach.add(Reach(Counter(trial.events), seeds))
-        if trial.failures:
-            found_at = cpu_seconds()
+        group = _supply_group(plan, left, task.seeds)
+        left = left[len(group) :]
+        trials = [_interpret(plan, each) for each in group]
+        defined = [pair for pair in zip(group, trials, strict=True) if pair[1].is_defined]
+        referee.check_backends([(trial, each.case.settings) for each, trial in defined])
+        tally.discarded += len(group) - len(defined)
+        tried += defined
+        for supplied, trial in defined:
+            tally.ops += trial.ops
+            reach.counts.update(trial.events)
+            if supplied.recipe is not None and supplied.recipe.size == plan.size:
+                reach.offer(trial.events, (trial.ops, supplied.number), supplied.recipe)
+            if trial.failures:
+                found_at = cpu_seconds()
     referee.check_others([trial for _, trial in tried])
 
     findings: list[Finding] = []
-    for (case, driver, origin, _), trial in tried:
+    for (_, case, driver, origin, _), trial in tried:
         tally.programs += 1
         tally.executed_ops += trial.executed_ops
         tally.executions += len(case.module.runs)

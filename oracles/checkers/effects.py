@@ -112,7 +112,8 @@ def _run(cpu: MachineOracle, code: bytes, states: list[_State]) -> list[_State |
         calls.append(layout.Call(page + layout.CODE.start.to_bytes(8, "little"), stack, b"", 1, 0))
     memory = states[0].values[_MEMORY].to_bytes(_MEMORY_BYTES, "little")
     results: list[_State | str] = []
-    for reply in cpu.execute(layout.Job(_BEFORE + code + _AFTER, {layout.DATA: memory}, calls)):
+    (replies,) = cpu.execute([layout.Job(_BEFORE + code + _AFTER, {layout.DATA: memory}, calls)])
+    for reply in replies:
         if reply.status != layout.RETURNED:
             results.append(str(reply.detail))
             continue

@@ -1,7 +1,7 @@
 """The checkers that watch a compilation."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import TypeVarTuple
 
 from backend.cfg.verify import BrokenInvariant, verify_graph
 from backend.ir.tokens import quote_name
@@ -10,6 +10,8 @@ from backend.ssa.values import SsaFunction
 from backend.ssa.verify import verify_ssa
 from backend.x86.function import MachineFunction
 from oracles.checkers.allocation import AllocationChecker
+
+Args = TypeVarTuple("Args")
 
 
 class StageFailed(Exception):
@@ -20,28 +22,23 @@ class StageFailed(Exception):
         self.rule = rule
 
 
-@contextmanager
-def _blaming(stage: str, function: str) -> Iterator[None]:
+def _blame(stage: str, function: str, check: Callable[[*Args], None], *args: *Args) -> None:
     try:
-        yield
+        check(*args)
     except BrokenInvariant as broken:
         raise StageFailed(stage, function, *broken.args) from None
 
 
 class Checkers(Observer):
     def after_pass(self, name: str, function: SsaFunction) -> None:
-        with _blaming(name, function.name):
-            verify_ssa(function)
+        _blame(name, function.name, verify_ssa, function)
 
     def before_allocation(self, function: MachineFunction) -> None:
-        with _blaming("selection", function.name):
-            verify_graph(function.graph)
+        _blame("selection", function.name, verify_graph, function.graph)
         self._allocation = AllocationChecker(function)
 
     def after_allocation(self, function: MachineFunction) -> None:
-        with _blaming("allocation", function.name):
-            self._allocation.check()
+        _blame("allocation", function.name, self._allocation.check)
 
     def after_layout(self, function: MachineFunction) -> None:
-        with _blaming("layout", function.name):
-            verify_graph(function.graph)
+        _blame("layout", function.name, verify_graph, function.graph)

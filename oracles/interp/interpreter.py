@@ -96,6 +96,9 @@ class Interpreter:
         """A data object's bytes, as they are now."""
         return self._engine.memory.contents(name)
 
+    def ops(self) -> int:
+        return sum(block.ops for block in self._blocks)
+
     def executed_ops(self) -> int:
         """The operators in blocks that some run has gone through to the end."""
         return sum(block.ops for block in self._blocks if block.completed)

@@ -49,12 +49,12 @@ class Cpu(Sandbox):
         for number in (*_FAULTS, signal.SIGVTALRM):
             _require(_libc.sigaction(number, action, None) == 0, "catch signals")
 
-    def _map(self, region: Region, *, executable: bool) -> int:
+    def _map(self, region: Region, *, executable: bool) -> memoryview:
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_NORESERVE | _MAP_FIXED_NOREPLACE
         rights = mmap.PROT_READ | mmap.PROT_WRITE
         address = _libc.mmap(region.start, region.size, rights, flags, -1, 0)
         _require(address == region.start, "map its memory")
-        return region.start
+        return memoryview((ctypes.c_char * region.size).from_address(address)).cast("B")
 
     def _install(self, region: Region, code: bytes) -> None:
         def allow(right: int) -> None:
@@ -62,7 +62,7 @@ class Cpu(Sandbox):
             _require(status == 0, "make memory executable")
 
         allow(mmap.PROT_WRITE)
-        ctypes.memmove(region.start, code, len(code))
+        self._memory[region][: len(code)] = code
         allow(mmap.PROT_EXEC)
 
     def _enter(self, instruction_limit: int, *, after_hang: bool) -> Reply | None:
@@ -80,5 +80,5 @@ class Cpu(Sandbox):
 
 
 @contextmanager
-def serve() -> Iterator[Callable[[Job], list[Reply]]]:
-    yield Cpu().run
+def serve() -> Iterator[Callable[[list[Job]], list[list[Reply]]]]:
+    yield Cpu().run_all

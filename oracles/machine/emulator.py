@@ -23,20 +23,19 @@ class Emulator(Sandbox):
         self._engine.ctl_set_tcg_buffer_size(16 << 20)
         # By default, an address with a high bit set aliases low memory and does not fault.
         self._engine.ctl_set_tlb_mode(uc.UC_TLB_VIRTUAL)
-        # The engine points into these, so they must live as long as it does.
-        self._buffers: list[mmap.mmap] = []
         super().__init__()
         self._clean_state = self._engine.context_save()
 
-    def _map(self, region: Region, *, executable: bool) -> int:
-        self._buffers.append(mmap.mmap(-1, region.size, flags=mmap.MAP_PRIVATE))
-        address = ctypes.addressof(ctypes.c_char.from_buffer(self._buffers[-1]))
+    def _map(self, region: Region, *, executable: bool) -> memoryview:
+        """The engine points into the bytes, so they must live as long as it does."""
+        memory = memoryview(mmap.mmap(-1, region.size, flags=mmap.MAP_PRIVATE))
+        address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
         rights = uc.UC_PROT_READ | (uc.UC_PROT_EXEC if executable else uc.UC_PROT_WRITE)
         self._engine.mem_map_ptr(region.start, region.size, rights, address)
-        return address
+        return memory
 
     def _install(self, region: Region, code: bytes) -> None:
-        ctypes.memmove(self._host[region], code, len(code))
+        self._memory[region][: len(code)] = code
         # Or the engine would run its translation of the old bytes.
         self._engine.ctl_remove_cache(region.start, region.start + len(code) + 1)
 
@@ -54,5 +53,5 @@ class Emulator(Sandbox):
 
 
 @contextmanager
-def serve() -> Iterator[Callable[[Job], list[Reply]]]:
-    yield Emulator().run
+def serve() -> Iterator[Callable[[list[Job]], list[list[Reply]]]]:
+    yield Emulator().run_all

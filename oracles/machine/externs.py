@@ -30,6 +30,8 @@ def thunks(count: int, address: int) -> bytes:
 
 
 def write_script(module: Module, calls: Sequence[ExternCall]) -> bytes:
+    if not calls:
+        return _END
     numbers = {name: number for number, name in enumerate(module.externs)}
     script = bytearray()
     for index, call in enumerate(calls):

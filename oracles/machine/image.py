@@ -1,7 +1,8 @@
 """Compiled code, linked and packed with its runs for a machine to execute."""
 
 import struct
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from operator import itemgetter
 
 from backend.ir.module import Address, Data, Datum, Run, Symbol
 from backend.ir.types import I64
@@ -22,6 +23,7 @@ _FIXED_INSTRUCTIONS = 3000
 _NURSERY_INSTRUCTIONS = 200_000
 #: What the next call into the module would rely on.
 _KEPT_FIELDS = runtime.State.CONTEXT, runtime.State.NURSERY, runtime.State.LINKS
+_read_kept_fields = itemgetter(*(slice(field, field + 8) for field in _KEPT_FIELDS))
 
 
 def _return_addresses(compiled: CodeObject) -> set[int]:
@@ -79,8 +81,11 @@ class Image:
         for label, number in subject.survey.labels.items():
             self._visible[label] = self.addresses[runtime.LABELS] + number
 
-        self._callers = [self._caller(run) for run in module.runs]
-        calls = list(map(self._call, self._callers, subject.references))
+        self._callers = {
+            name: Caller(module.signature(name), self.addresses[name])
+            for name in dict.fromkeys(run.function for run in module.runs)
+        }
+        calls = list(map(self._call, module.runs, subject.references))
         code = compiled.link(layout.CODE.start, self.addresses)
         code += externs.thunks(len(module.externs), thunk_start)
         longest_script = max([len(call.script) for call in calls], default=0)
@@ -95,10 +100,9 @@ class Image:
             code, data, calls, self.addresses[runtime.STATE] + runtime.State.LINKS
         )
         self._linking = _return_addresses(compiled) if subject.survey.allocates else set()
-
-    def _caller(self, run: Run) -> Caller:
-        signature = self._subject.module.signature(run.function)
-        return Caller(signature, self.addresses[run.function], [self._bits(a) for a in run.args])
+        self._kept_state = _read_kept_fields(compiled.data[runtime.STATE].image)
+        self._replies: Sequence[layout.Reply] = ()
+        self._outcomes: list[Outcome] = []
 
     def _bits(self, datum: Datum) -> int:
         if isinstance(datum, Address):
@@ -106,7 +110,7 @@ class Image:
             return (self._visible[datum.symbol] + datum.offset) & I64.mask
         return datum
 
-    def _call(self, caller: Caller, reference: Outcome) -> layout.Call:
+    def _call(self, run: Run, reference: Outcome) -> layout.Call:
         # One step may be a wide call, or an edge on which many values move; both make code large.
         per_step = 128 + len(self.compiled.code) // 16
         limit = _FIXED_INSTRUCTIONS + per_step * reference.steps + 128 * reference.collector_steps
@@ -115,12 +119,20 @@ class Image:
         script = externs.write_script(self._subject.module, reference.calls)
         nodes = len(reference.profile or ()) + 1 if self.compiled.profiles else 0
         profile_bytes = nodes * runtime.PROFILE_NODE.size
-        return layout.Call(caller.registers, caller.stack, script, limit, profile_bytes)
+        registers, stack = self._callers[run.function].state_for([*map(self._bits, run.args)])
+        return layout.Call(registers, stack, script, limit, profile_bytes)
 
-    def outcome(self, index: int, reply: layout.Reply) -> Outcome:
-        module, caller = self._subject.module, self._callers[index]
-        expected = self._subject.references[index].calls
-        calls = externs.read_calls(module, expected, reply.script, self._linking)
+    def outcomes(self, replies: Sequence[layout.Reply]) -> list[Outcome]:
+        """The two machines nearly always reply alike, and then get the very same list."""
+        if replies != self._replies:
+            runs, references = self._subject.module.runs, self._subject.references
+            self._replies = replies
+            self._outcomes = list(map(self._outcome, runs, references, replies))
+        return self._outcomes
+
+    def _outcome(self, run: Run, reference: Outcome, reply: layout.Reply) -> Outcome:
+        module, caller = self._subject.module, self._callers[run.function]
+        calls = externs.read_calls(module, reference.calls, reply.script, self._linking)
         if isinstance(calls, Aborted):
             return Outcome(calls)
         aborted = self._abortion(reply, len(calls)) or caller.breach(reply)
@@ -133,9 +145,10 @@ class Image:
             abnormal = runtime.read_abnormal(state, self.job.code, layout.CODE.start, frames)
         except (ValueError, OverflowError, struct.error):
             return Outcome(Aborted(Problem.FAULT, "the run-time state was damaged"))
-        initial = self.compiled.data[runtime.STATE].image
-        for field in _KEPT_FIELDS:
-            if runtime.state_field(state, field) != runtime.state_field(initial, field):
+        for field, now, before in zip(
+            _KEPT_FIELDS, _read_kept_fields(state), self._kept_state, strict=True
+        ):
+            if now != before:
                 return Outcome(Aborted(Problem.ABI, f"the state's {field.name} was not preserved"))
         ending, trace = abnormal or (caller.results(reply), ())
         data = {name: self._contents(reply, name) for name in self._objects}
@@ -153,9 +166,9 @@ class Image:
         for name, (part, extent) in self._extents.items():
             if not reply.data[part].endswith(_FENCE, 0, extent.start):
                 return Aborted(Problem.FAULT, f"a store just before {name!r}")
-        names = list(self._subject.module.externs)
+        names = self._subject.module.externs
         if reply.status == layout.WRONG_CALL and reply.detail < len(names):
-            detail = f"external call {calls_made + 1} is to {names[reply.detail]!r}"
+            detail = f"external call {calls_made + 1} is to {list(names)[reply.detail]!r}"
             return Aborted(Problem.WRONG_CALL, detail)
         if reply.status != layout.RETURNED:
             return Aborted(Problem.FAULT, "a stray jump into the harness")

@@ -44,14 +44,14 @@ def test_a_campaign_goes_on_after_a_finding(tmp_path):
 @pytest.mark.parametrize(("number", "driver"), [(8, "seeded"), (9, "steered"), (11, "mutated")])
 def test_an_origin_is_a_command_that_gives_the_program(number, driver):
     seeds = [Recipe(seed, 25, like=4, mutations=(7,)) for seed in range(BATCH // 2)]
-    case, used, origin, _ = supply(Plan(3, Panel(()), size=25, inputs=2), number, seeds)
+    _, case, used, origin, _ = supply(Plan(3, Panel(()), size=25, inputs=2), number, seeds)
     assert used == driver
     printed = trine(*origin.description.split()[1:]).stdout
     assert printed == format_module(with_expectations(case.module))
 
 
 def test_a_tile_has_an_origin_too():
-    case, used, origin, _ = supply(Plan(3, Panel(()), size=None, inputs=2), 2)
+    _, case, used, origin, _ = supply(Plan(3, Panel(()), size=None, inputs=2), 2)
     assert used == "swept"
     printed = trine(*origin.description.split()[1:]).stdout
     assert printed == format_module(with_expectations(case.module))

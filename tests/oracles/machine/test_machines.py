@@ -31,7 +31,7 @@ def endings(machine, code):
     compiled.code += bytes.fromhex(code)
     compiled.functions["f"] = 0
     compiled.data = compile_module(SUBJECT.module, Settings()).data
-    return [outcome.ending for outcome in machine.run(Image(SUBJECT, compiled))]
+    return [outcome.ending for outcome in machine.run([Image(SUBJECT, compiled)])[0]]
 
 
 @pytest.mark.parametrize(
