@@ -27,7 +27,12 @@ def compile_module(
     """The module must have passed the checker. Only its externs and data are left to link."""
     survey = survey or Survey(module)
     functions = optimized_ssa(module, survey, settings, observer)
-    compiled = assemble(machine_code(function, settings, observer) for function in functions)
+    selected = [machine_code(function, settings, observer) for function in functions]
+    compiled = assemble(selected)
+    for function, machine_function in zip(functions, selected, strict=True):
+        function.peers = {}
+        function.graph.dissolve()
+        machine_function.graph.dissolve()
     add_runtime(compiled)
     compiled.data = _writable_objects(module, survey, settings)
     compiled.profiles = settings.profile

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from backend.ir.errors import IRError
+from backend.ir.errors import IRError, Position
 from backend.ir.module import Module
 from backend.settings import ALLOCATORS, LEVELS, Settings
 from fuzz.case import Case, Failure, Kind, Symptom
@@ -25,7 +25,8 @@ class Replayed(NamedTuple):
     """Some or all of the runs of one file."""
 
     path: Path
-    module: Module
+    #: Where each run's line is.
+    runs: list[Position]
     failures: list[Failure]
     is_expected_failure: bool = False
 
@@ -33,7 +34,7 @@ class Replayed(NamedTuple):
     def failed_runs(self) -> int:
         """A failure to compile fails every run."""
         runs = {failure.run for failure in self.failures if failure.symptom.kind.is_alarm}
-        return len(self.module.runs) if None in runs else len(runs)
+        return len(self.runs) if None in runs else len(runs)
 
     def messages(self) -> Iterator[str]:
         """One line for each distinct failure, however many oracles and settings show it."""
@@ -41,7 +42,7 @@ class Replayed(NamedTuple):
         for failure in self.failures:
             groups.setdefault((failure.run, failure.message), []).append(failure)
         for (run, message), same in groups.items():
-            line, column = (1, 1) if run is None else self.module.runs[run].at
+            line, column = (1, 1) if run is None else self.runs[run]
             witnesses = ", ".join(dict.fromkeys(failure.symptom.witness for failure in same))
             settings = f" [{same[0].settings}]" if same[0].settings else ""
             if not any(failure.symptom.kind.is_alarm for failure in same):
@@ -128,15 +129,16 @@ def _load(referee: Referee, path: Path) -> Entry | IRError:
 
 def _sifted(referee: Referee, path: Path, entry: Entry, trial: Trial) -> Replayed:
     """A file may expect one version of an outside tool to fail."""
+    runs = [run.at for run in trial.module.runs]
     witness, version = entry.witness, entry.header.get("tool")
     is_expected = entry.expects_failure and witness in referee.others
     if not is_expected or one_line(referee.version_of(witness)) != version:
-        return Replayed(path, trial.module, trial.failures)
+        return Replayed(path, runs, trial.failures)
     others = [each for each in trial.failures if each.symptom.witness != witness]
     if len(others) == len(trial.failures):
         symptom = Symptom(Kind.EXPECTATION, witness)
         others.append(Failure(symptom, f"gets it right, but the file says that {version} fails", 0))
-    return Replayed(path, trial.module, others, is_expected_failure=not others)
+    return Replayed(path, runs, others, is_expected_failure=not others)
 
 
 def _data_bytes(module: Module) -> int:

@@ -2,7 +2,16 @@
 
 from typing import Generic
 
-from backend.cfg.graph import Block, Edge, EdgeKind, Graph, Instruction, ranks, reverse_postorder
+from backend.cfg.graph import (
+    Block,
+    Edge,
+    EdgeKind,
+    Graph,
+    Instruction,
+    closing_edges,
+    ranks,
+    reverse_postorder,
+)
 from backend.cfg.loops import Loops
 
 _ITERATIONS = 8
@@ -19,8 +28,7 @@ class Frequencies(Generic[Instruction]):
         self._loops = graph.table(Loops)
         self._doomed: set[Block[Instruction]] = set()
         for block in reversed(order):
-            targets = [edge.target for edge in block.succs]
-            if block.is_cold or (targets and self._doomed.issuperset(targets)):
+            if block.is_cold or (self._doomed and self._leads_only_to_doom(block)):
                 self._doomed.add(block)
 
         self.chance: dict[Edge[Instruction], float] = {}
@@ -28,14 +36,17 @@ class Frequencies(Generic[Instruction]):
         self.of = [0.0] * graph.id_limit
         self.of[graph.entry.id] = 1.0
         for block in order:
-            if any(rank[edge.source.id] >= rank[block.id] for edge in block.preds):
+            if len(block.preds) > 1 and closing_edges(block, rank):
                 self.of[block.id] = min(self.of[block.id] * _ITERATIONS, _MAX_FREQUENCY)
-            weights = [self._weight(edge) for edge in block.succs]
+            weights = [*map(self._weight, block.succs)] if len(block.succs) > 1 else [1.0]
             total = sum(weights)
-            for edge, weight in zip(block.succs, weights, strict=True):
-                self.chance[edge] = weight / total
+            for index, edge in enumerate(block.succs):
+                chance = self.chance[edge] = weights[index] / total
                 if rank[edge.target.id] > rank[block.id]:
-                    self.of[edge.target.id] += self.of[block.id] * weight / total
+                    self.of[edge.target.id] += self.of[block.id] * chance
+
+    def _leads_only_to_doom(self, block: Block[Instruction]) -> bool:
+        return bool(block.succs) and all(edge.target in self._doomed for edge in block.succs)
 
     def _weight(self, edge: Edge[Instruction]) -> float:
         if edge.chance is not None:

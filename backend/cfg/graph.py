@@ -69,9 +69,9 @@ class Graph(Generic[Instruction]):
 
     def table(self, analysis: Callable[[Graph[Instruction]], Table]) -> Table:
         """A side table, which is computed on demand and kept until the graph's shape changes."""
-        if analysis not in self._tables:
-            self._tables[analysis] = analysis(self)
-        result: Table = self._tables[analysis]
+        result: Table | None = self._tables.get(analysis)
+        if result is None:
+            result = self._tables[analysis] = analysis(self)
         return result
 
     def changed(self) -> None:
@@ -140,11 +140,20 @@ class Graph(Generic[Instruction]):
         order = self.table(reverse_postorder)
         if len(order) < len(self.blocks):
             reached = set(order)
-            for block in order:
-                block.preds = [edge for edge in block.preds if edge.source in reached]
+            for block in self.blocks:
+                if block not in reached:
+                    block.preds, block.succs = [], []
+                elif len(block.preds) > 1:
+                    block.preds = [edge for edge in block.preds if edge.source in reached]
             self.blocks = [block for block in self.blocks if block in reached]
             self.changed()
             self._tables[reverse_postorder] = order
+
+    def dissolve(self) -> None:
+        """Undo its cycles, so that it is freed at once and needs no garbage collection."""
+        for block in self.blocks:
+            block.preds = block.succs = []
+        self.changed()
 
     def sort(self) -> None:
         """Put the blocks in reverse postorder, and drop those that cannot be reached."""
@@ -178,3 +187,8 @@ def ranks(graph: Graph[Instruction]) -> list[int]:
     for rank, block in enumerate(graph.table(reverse_postorder)):
         table[block.id] = rank
     return table
+
+
+def closing_edges(block: Block[Instruction], rank: list[int]) -> list[Edge[Instruction]]:
+    """The edges into a block that close a cycle."""
+    return [edge for edge in block.preds if rank[edge.source.id] >= rank[block.id]]

@@ -29,6 +29,8 @@ def _cold_blocks(graph: Graph[Instruction]) -> set[Block[Instruction]]:
 def lay_out(graph: Graph[Instruction]) -> None:
     """A block is placed once all the warm blocks that go forward to it are."""
     graph.sort()
+    if len(graph.blocks) == 1:
+        return
     chance, loops, rank = graph.table(Frequencies).chance, graph.table(Loops), graph.table(ranks)
     cold = _cold_blocks(graph)
     waiting_for = [0] * graph.id_limit

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from typing import Generic
 
 from backend.cfg.dominators import Dominators
-from backend.cfg.graph import Block, Edge, Graph, Instruction, ranks, reverse_postorder
+from backend.cfg.graph import (
+    Block,
+    Edge,
+    Graph,
+    Instruction,
+    closing_edges,
+    ranks,
+    reverse_postorder,
+)
 
 
 class Loop(Generic[Instruction]):
@@ -44,8 +52,7 @@ class Loops(Generic[Instruction]):
         self._outer: dict[Loop[Instruction], Loop[Instruction]] = {}
         rank = graph.table(ranks)
         for header in reversed(graph.table(reverse_postorder)):
-            closing = [edge for edge in header.preds if rank[edge.source.id] >= rank[header.id]]
-            if closing:
+            if len(header.preds) > 1 and (closing := closing_edges(header, rank)):
                 dominators = graph.table(Dominators)
                 back_edges = [edge for edge in closing if dominators.dominates(header, edge.source)]
                 if back_edges:

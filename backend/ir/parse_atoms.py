@@ -1,5 +1,7 @@
 """The small phrases that definitions, bodies and `run` lines have in common."""
 
+from functools import lru_cache
+
 from backend.ir.errors import IRError, unknown
 from backend.ir.literals import parse_literal
 from backend.ir.tokens import RESERVED, Tokens
@@ -23,6 +25,7 @@ def read_declaration(tokens: Tokens) -> Var:
     return Var(name, read_type(tokens), at)
 
 
+@lru_cache(maxsize=1 << 12)
 def is_literal(token: str) -> bool:
     if token in RESERVED:
         return token not in ("call", "let")

@@ -84,9 +84,11 @@ class ExpressionParser(ABC):
                 tokens.take()
                 return tree.Const(I64, 0, at)
             return tree.Const(place, read_literal(tokens, place), at)
-        if tokens.accept("&"):
+        if word == "&":
+            tokens.take()
             return tree.AddressOf(tokens.name("a name"), at)
-        if tokens.accept("$"):
+        if word == "$":
+            tokens.take()
             return self._link_const(at)
         if word in ("call", "let") or tokens.peek(1) == "(" or "." in word:
             self._descend()

@@ -34,6 +34,8 @@ class StatementParser(ExpressionParser):
         texts, start = tokens.texts, tokens.index
         declared = list(self._header.params)
         for index in range(start, tokens.closer[start]):
+            if texts[index] not in ("var", "with", "except"):
+                continue
             opening = texts[index], texts[index + 2]
             if opening in (("var", ":"), ("with", "(")) and is_identifier(texts[index + 1]):
                 tokens.index = index + 1

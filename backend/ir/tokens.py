@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from backend.ir.errors import IRError, Position
@@ -30,8 +31,12 @@ _TOKEN = re.compile(
 )
 _IDENTIFIER = re.compile(r"[^\W\d]\w*")
 _OPENER = {")": "(", "]": "[", "}": "{"}
+_PAIRED = frozenset('()[]{}"')
+# Twice as quick as calling the class.
+_position = partial(tuple.__new__, Position)
 
 
+@lru_cache(maxsize=1 << 12)
 def is_identifier(text: str) -> bool:
     return _IDENTIFIER.fullmatch(text) is not None
 
@@ -66,13 +71,9 @@ class Tokens:
                 token = match[0]
                 if token[0] == ";":
                     break
-                at = Position(number, match.start() + 1)
-                if token in ("(", "[", "{"):
-                    unclosed.append(len(texts))
-                elif token in _OPENER:
-                    self._close(token, at, unclosed)
-                elif token == '"':
-                    raise IRError("this string is never closed", at)
+                at = _position((number, match.start() + 1))
+                if token in _PAIRED:
+                    self._pair(token, at, unclosed)
                 texts.append(token)
                 positions.append(at)
             if not unclosed or texts[unclosed[-1]] == "{":
@@ -83,7 +84,12 @@ class Tokens:
         texts += [FILE_END, FILE_END]
         positions += [positions[-1], positions[-1]]
 
-    def _close(self, token: str, at: Position, unclosed: list[int]) -> None:
+    def _pair(self, token: str, at: Position, unclosed: list[int]) -> None:
+        if token == '"':
+            raise IRError("this string is never closed", at)
+        if token not in _OPENER:
+            unclosed.append(len(self.texts))
+            return
         if not unclosed:
             raise IRError(f"this {token!r} closes nothing", at)
         opener = unclosed.pop()
@@ -131,9 +137,11 @@ class Tokens:
         return opener
 
     def identifier(self, what: str) -> str:
-        if not is_identifier(self.peek()):
+        text = self.texts[self.index]
+        if not is_identifier(text):
             raise self.expected(what)
-        return self.take()
+        self.index += 1
+        return text
 
     def string(self, what: str) -> str:
         if not self.peek().startswith('"'):

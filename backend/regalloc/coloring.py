@@ -7,12 +7,15 @@ a fixed register is not coalesced, but draws the choice of colour towards that r
 import heapq
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import chain, filterfalse
 from typing import Generic
 
 from backend.cfg.graph import Instruction
 from backend.cfg.properties import Location, Reg
-from backend.regalloc.interference import Interference
+from backend.regalloc.crowding import least_used_of_crowds, most_live
+from backend.regalloc.interference import Crowded, Interference
 from backend.regalloc.problem import Event, Problem
 from backend.regalloc.spill import Spiller
 
@@ -21,21 +24,38 @@ _Copy = tuple[Reg, Reg]
 
 def allocate(problem: Problem[Instruction]) -> None:
     spiller = Spiller(problem)
-    while True:
+    try:
+        interference = Interference(problem, most_live(problem))
+    except Crowded:
+        problem.events.add(Event.THINNED)
+        surplus = least_used_of_crowds(problem)
+        spiller.spill_everywhere(
+            {reg: problem.new_slot(problem.classes[reg], reg) for reg in surplus}
+        )
         interference = Interference(problem)
+    while True:
         coloring = _Coloring(problem, interference, spiller.temporaries)
         spilled = coloring.run()
         if not spilled:
             break
         spiller.spill(spilled, interference)
+        interference = Interference(problem)
 
     properties = problem.properties
     assignment: list[Location] = [*map(coloring.color_of, range(len(problem.classes)))]
     for block in problem.graph.blocks:
+        kept = []
         for insn in block.insns:
-            properties.rename(insn, assignment)
-        moves = zip(block.insns, map(properties.as_move, block.insns), strict=True)
-        block.insns = [insn for insn, move in moves if move is None or move[0] != move[1]]
+            move = properties.as_move(insn)
+            if move is None or assignment[move[0]] != assignment[move[1]]:
+                properties.rename(insn, assignment)
+                kept.append(insn)
+        block.insns = kept
+
+
+@cache
+def _mask_of(regs: Sequence[Reg]) -> int:
+    return sum(1 << reg for reg in regs)
 
 
 class _Coloring(Generic[Instruction]):
@@ -44,7 +64,7 @@ class _Coloring(Generic[Instruction]):
     ):
         self._problem = problem
         self._first_virtual = problem.properties.first_virtual
-        masks = {kind: sum(1 << reg for reg in regs) for kind, regs in problem.usable.items()}
+        masks = {kind: _mask_of(regs) for kind, regs in problem.usable.items()}
         #: A node that leaves the graph keeps its neighbours, and they forget it.
         self._neighbours = graph.neighbours
         self._allowed = {
@@ -137,16 +157,17 @@ class _Coloring(Generic[Instruction]):
         if self._is_in_graph(reg):
             self._removed[reg] = None
             self._freezable.pop(reg, None)
-            for other in self._neighbours[reg]:
-                self._lose_neighbour(other, reg)
+            self._leave(reg, self._neighbours[reg])
 
-    def _lose_neighbour(self, reg: Reg, lost: Reg) -> None:
-        neighbours = self._neighbours[reg]
-        neighbours.remove(lost)
-        if len(neighbours) == self._allowed[reg].bit_count() - 1:
-            self._classify(reg)
-            for each in (reg, *neighbours) if self._waiting else ():
-                self._retry(each)
+    def _leave(self, lost: Reg, others: Iterable[Reg]) -> None:
+        """These nodes have one neighbour fewer."""
+        for reg in others:
+            neighbours = self._neighbours[reg]
+            neighbours.remove(lost)
+            if len(neighbours) + 1 == self._allowed[reg].bit_count():
+                self._classify(reg)
+                for each in (reg, *neighbours) if self._waiting else ():
+                    self._retry(each)
 
     def _retry(self, reg: Reg) -> None:
         for copy in self._waiting.intersection(self._open.get(reg, ())):
@@ -209,11 +230,15 @@ class _Coloring(Generic[Instruction]):
         self._freezable.pop(kept, None)
         self._allowed[kept] &= self._allowed[merged]
         self._cost[kept] += self._cost[merged]
-        self._open[kept] |= self._open.pop(merged)
-        self._partners[kept] += self._partners.pop(merged)
+        # The smaller goes into the larger, or a long chain of copies would take quadratic time.
+        fewer, more = sorted([self._open.pop(merged), self._open[kept]], key=len)
+        more.update(fewer)
+        shorter, longer = sorted([self._partners.pop(merged), self._partners[kept]], key=len)
+        longer.extend(shorter)
+        self._open[kept], self._partners[kept] = more, longer
         for other in neighbours[merged]:
             if other in neighbours[kept]:
-                self._lose_neighbour(other, merged)
+                self._leave(merged, [other])
             else:
                 neighbours[other].remove(merged)
                 neighbours[other].add(kept)
@@ -222,19 +247,19 @@ class _Coloring(Generic[Instruction]):
 
     def _choose_color(self, reg: Reg) -> bool:
         """The neighbours that the node had when it left the graph are coloured by now."""
-        free = self._allowed[reg]
+        free, colors, merged = self._allowed[reg], self._colors, self._merged_into
         for other in self._neighbours[reg]:
-            color = self._colors.get(self._find(other))
+            color = colors.get(self._find(other) if other in merged else other)
             if color is not None:
                 free &= ~(1 << color)
         if not free:
             assert self._cost[reg] < math.inf, "an instruction needs more registers than there are"
             return False
-        gains: dict[Reg, float] = defaultdict(float)
+        gains: dict[Reg, float] = {}
         for partner, weight in self._partners.get(reg, ()):
             color = self.color_of(partner)
             if color >= 0 and free >> color & 1:
-                gains[color] += weight
+                gains[color] = gains.get(color, 0) + weight
         if gains:
             self._colors[reg] = max(gains, key=gains.__getitem__)
         else:

@@ -1,5 +1,6 @@
 """The interference graph."""
 
+import math
 from collections import defaultdict
 from typing import Generic
 
@@ -10,11 +11,17 @@ from backend.regalloc.liveness import compute_liveness
 from backend.regalloc.problem import Problem
 
 
+class Crowded(Exception):
+    pass
+
+
 class Interference(Generic[Instruction]):
     """Only virtual registers are nodes. A fixed one is a bit in the masks of those it meets."""
 
-    def __init__(self, problem: Problem[Instruction]):
+    def __init__(self, problem: Problem[Instruction], most_live: float = math.inf):
+        """Raises `Crowded` if more values of one bank than that are live together."""
         self._problem = problem
+        self._most_live = most_live
         self.liveness = compute_liveness(problem.graph, problem.properties)
         self.neighbours: dict[Reg, set[Reg]] = {}
         self.blocked = [0] * len(problem.classes)
@@ -26,10 +33,11 @@ class Interference(Generic[Instruction]):
         frequency = problem.graph.table(Frequencies).of
         for block in problem.graph.blocks:
             self._add_block(block, frequency[block.id])
-        for reg, others in self.neighbours.items():
+        neighbours = self.neighbours
+        for reg, others in neighbours.items():
             others.discard(reg)
             for other in others:
-                self.neighbours[other].add(reg)
+                neighbours[other].add(reg)
 
     def _add_block(self, block: Block[Instruction], frequency: float) -> None:
         properties, classes = self._problem.properties, self._problem.classes
@@ -56,7 +64,13 @@ class Interference(Generic[Instruction]):
                     continue
                 live = by_bank[classes[reg].bank]
                 live.discard(reg)
-                neighbours.setdefault(reg, set()).update(live - {source} if move else live)
+                if len(live) > self._most_live:
+                    raise Crowded
+                met = live - {source} if source in live else live
+                if reg in neighbours:
+                    neighbours[reg] |= met
+                else:
+                    neighbours[reg] = met.copy()
                 blocked[reg] |= (
                     live_fixed & ~(1 << source) if 0 <= source < first_virtual else live_fixed
                 )

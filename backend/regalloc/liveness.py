@@ -15,25 +15,28 @@ class Liveness(NamedTuple):
 
 def compute_liveness(graph: Graph[Instruction], properties: DefUse[Instruction]) -> Liveness:
     """Only newly found registers travel backwards, so deep loop nests cost no extra sweeps."""
-    live_in: list[set[Reg]] = [set() for _ in range(graph.id_limit)]
-    live_out: list[set[Reg]] = [set() for _ in range(graph.id_limit)]
-    written: list[set[Reg]] = [set() for _ in range(graph.id_limit)]
+    nothing: list[set[Reg]] = [set()] * graph.id_limit
+    live_in, live_out, written = nothing, nothing.copy(), nothing.copy()
     uses, defs = properties.uses, properties.defs
     for block in graph.blocks:
-        exposed, killed = live_in[block.id], written[block.id]
-        for insn in reversed(block.insns):
-            results = defs(insn)
-            killed.update(results)
-            exposed.difference_update(results)
-            exposed.update(uses(insn))
+        exposed = live_in[block.id] = set()
+        killed = written[block.id] = set()
+        live_out[block.id] = set()
+        for insn in block.insns:
+            for reg in uses(insn):
+                if reg not in killed:
+                    exposed.add(reg)
+            killed.update(defs(insn))
 
     # `popitem` takes the latest entry, so the last block goes first.
-    news = {block: set(live_in[block.id]) for block in graph.blocks}
+    news = {block: live_in[block.id].copy() for block in graph.blocks if block.preds}
     while news:
         block, arrived = news.popitem()
         for edge in block.preds:
             pred = edge.source
             fresh = arrived - live_out[pred.id]
+            if not fresh:
+                continue
             live_out[pred.id] |= fresh
             fresh = fresh - written[pred.id] - live_in[pred.id]
             if fresh:

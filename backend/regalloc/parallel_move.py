@@ -15,6 +15,8 @@ def sequence_moves(
     Destinations must be distinct. A cycle is broken by saving one source to `temporary_for` it.
     """
     pending = {destination: source for destination, source in moves if destination != source}
+    if pending.keys().isdisjoint(pending.values()):
+        return list(pending.items())
     readers = Counter(pending.values())
     ordered: list[tuple[Place, Place]] = []
 

@@ -1,6 +1,6 @@
 """What an allocator is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Generic
@@ -20,6 +20,7 @@ class Event(Enum):
     SAVED = "coloring saves a value around calls"
     SPILLED = "coloring spills a value everywhere"
     SPILLED_GROUP = "coloring spills coalesced values"
+    THINNED = "coloring thins out a crowd"
     REMADE = "a constant is made again"
     SHARED = "a slot is shared"
     ROOTS = "a call has roots"
@@ -38,7 +39,7 @@ class Problem(Generic[Instruction]):
     #: The class of every register, fixed or virtual.
     classes: list[RegClass]
     #: For each class, the registers that may be handed out, best first.
-    usable: Mapping[RegClass, Sequence[Reg]]
+    usable: Mapping[RegClass, tuple[Reg, ...]]
     #: The registers whose only definition loads a constant, without changing the flags.
     constants: Mapping[Reg, Instruction]
     #: The spill slots that the allocator made, and the recipes of those that hold a constant.

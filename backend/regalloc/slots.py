@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Generic
 
 from backend.cfg.graph import Instruction
-from backend.cfg.properties import InsnProperties, Reg, RegClass, Slot
+from backend.cfg.properties import Reg, RegClass, Slot
 from backend.regalloc.liveness import compute_liveness
 from backend.regalloc.problem import Event, Problem
 
@@ -32,20 +32,25 @@ def rematerialize(problem: Problem[Instruction]) -> None:
 class _SlotAccesses(Generic[Instruction]):
     """Presents slots to the liveness analysis as if they were registers."""
 
-    def __init__(self, properties: InsnProperties[Instruction], slots: Sequence[Slot]):
-        self._properties = properties
-        self._numbers = {slot: (number,) for number, slot in enumerate(slots)}
-
-    def _end(self, insn: Instruction, end: int) -> Sequence[Reg]:
-        transfer = self._properties.as_transfer(insn)
-        place = transfer[end] if transfer else None
-        return self._numbers[place] if isinstance(place, Slot) else ()
+    def __init__(self, problem: Problem[Instruction]):
+        numbers = {slot: (number,) for number, slot in enumerate(problem.slots)}
+        self.spills: dict[Instruction, Sequence[int]] = {}
+        self.reloads: dict[Instruction, Sequence[int]] = {}
+        as_transfer = problem.properties.as_transfer
+        for block in problem.graph.blocks:
+            for insn in block.insns:
+                if transfer := as_transfer(insn):
+                    destination, source = transfer
+                    if isinstance(destination, Slot):
+                        self.spills[insn] = numbers[destination]
+                    elif isinstance(source, Slot):
+                        self.reloads[insn] = numbers[source]
 
     def defs(self, insn: Instruction) -> Sequence[Reg]:
-        return self._end(insn, 0)
+        return self.spills.get(insn, ())
 
     def uses(self, insn: Instruction) -> Sequence[Reg]:
-        return self._end(insn, 1)
+        return self.reloads.get(insn, ())
 
 
 def share_slots(problem: Problem[Instruction]) -> dict[Instruction, list[Slot]]:
@@ -57,7 +62,7 @@ def share_slots(problem: Problem[Instruction]) -> dict[Instruction, list[Slot]]:
     slots, properties = problem.slots, problem.properties
     if not slots:
         return {}
-    accesses = _SlotAccesses(properties, slots)
+    accesses = _SlotAccesses(problem)
     live_out = compute_liveness(problem.graph, accesses).live_out
     holds_roots = {number for number, slot in enumerate(slots) if slot.holds and slot.holds.is_root}
     first, last = [0] * len(slots), [0] * len(slots)
@@ -74,21 +79,21 @@ def share_slots(problem: Problem[Instruction]) -> dict[Instruction, list[Slot]]:
         touch(live)
         for insn in reversed(block.insns):
             position -= 1
-            if properties.as_transfer(insn):
-                written, read = accesses.defs(insn), accesses.uses(insn)
-                touch([*written, *read])
-                live.difference_update(written)
-                live.update(read)
+            if insn in accesses.spills:
+                touch(accesses.spills[insn])
+                live.difference_update(accesses.spills[insn])
+            elif insn in accesses.reloads:
+                touch(accesses.reloads[insn])
+                live.update(accesses.reloads[insn])
             elif holds_roots and properties.is_call(insn):
                 roots[insn] = sorted(live & holds_roots)
         position -= 1
         touch(live)
 
     shared = _pack(slots, first, last)
-    for block in problem.graph.blocks:
-        for insn in block.insns:
-            if properties.as_transfer(insn):
-                properties.change_slot(insn, shared)
+    for insn, (number,) in (accesses.spills | accesses.reloads).items():
+        if shared[slots[number]] is not slots[number]:
+            properties.change_slot(insn, shared)
     problem.slots = list(dict.fromkeys(shared.values()))
     if len(problem.slots) < len(slots):
         problem.events.add(Event.SHARED)

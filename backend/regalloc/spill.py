@@ -36,12 +36,15 @@ class Spiller(Generic[Instruction]):
             if len(members) > 1:
                 problem.events.add(Event.SPILLED_GROUP)
         self._save_slots.update(around_calls.values())
-        self._renaming = list(range(len(problem.classes)))
         for block in problem.graph.blocks if around_calls else ():
             live = graph.liveness.live_out[block.id].intersection(around_calls)
             self._save_around_calls(block, live, around_calls)
-        for block in problem.graph.blocks if everywhere else ():
-            block.insns = [new for insn in block.insns for new in self._rewrite(insn, everywhere)]
+        self.spill_everywhere(everywhere)
+
+    def spill_everywhere(self, slots: Mapping[Reg, Slot]) -> None:
+        self._renaming = list(range(len(self._problem.classes)))
+        for block in self._problem.graph.blocks if slots else ():
+            block.insns = [new for insn in block.insns for new in self._rewrite(insn, slots)]
 
     def _move(self, destination: Location, source: Location, reg: Reg) -> Instruction:
         return self._properties.move(destination, source, self._problem.classes[reg])
@@ -53,12 +56,14 @@ class Spiller(Generic[Instruction]):
         backwards: list[Instruction] = []
         for insn in reversed(block.insns):
             live.difference_update(properties.defs(insn))
-            saved = sorted(live) if properties.is_call(insn) else []
-            if backwards:
-                backwards += [self._move(reg, slots[reg], reg) for reg in saved]
-            backwards.append(insn)
-            backwards += [self._move(slots[reg], reg, reg) for reg in saved]
-            live.update(reg for reg in properties.uses(insn) if reg in slots)
+            if live and properties.is_call(insn):
+                saved = sorted(live)
+                if backwards:
+                    backwards += [self._move(reg, slots[reg], reg) for reg in saved]
+                backwards += insn, *(self._move(slots[reg], reg, reg) for reg in saved)
+            else:
+                backwards.append(insn)
+            live |= slots.keys() & properties.uses(insn)
         # A call that ends its block has successors of its own, and they reload.
         arrival = block.preds[0].source.insns[-1] if block.preds else None
         if arrival is not None and properties.is_call(arrival):
@@ -73,10 +78,11 @@ class Spiller(Generic[Instruction]):
 
     def _rewrite(self, insn: Instruction, slots: Mapping[Reg, Slot]) -> list[Instruction]:
         properties = self._properties
-        uses = [reg for reg in dict.fromkeys(properties.uses(insn)) if reg in slots]
-        defs = [reg for reg in properties.defs(insn) if reg in slots]
-        if not uses and not defs:
+        read, written, spilled = properties.uses(insn), properties.defs(insn), slots.keys()
+        if spilled.isdisjoint(read) and spilled.isdisjoint(written):
             return [insn]
+        uses = [reg for reg in dict.fromkeys(read) if reg in slots]
+        defs = [reg for reg in written if reg in slots]
         if self._save_slots.intersection(properties.as_transfer(insn) or ()):
             return []
         move = properties.as_move(insn)

@@ -1,6 +1,8 @@
 """Removal of block parameters that can take only one value."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from itertools import compress
 
 from backend.ssa.values import PARAM, SsaBlock, SsaFunction, Value, final_value
 
@@ -8,12 +10,15 @@ from backend.ssa.values import PARAM, SsaBlock, SsaFunction, Value, final_value
 def remove_redundant_params(function: SsaFunction) -> bool:
     """Requires that every block be reachable. Afterwards each parameter merges two values."""
     blocks = [block for block in function.graph.blocks[1:] if block.params]
-    incoming: dict[Value, list[Value]] = {}
+    if not blocks:
+        return False
+    incoming: dict[Value, Sequence[Value]] = {}
     dependents: dict[Value, list[Value]] = defaultdict(list)
     for block in blocks:
-        for index, param in enumerate(block.params):
-            incoming[param] = [edge.args[index] for edge in block.preds]
-            for arg in incoming[param]:
+        for column in zip(block.params, *[edge.args for edge in block.preds], strict=True):
+            param = column[0]
+            args = incoming[param] = column[1:]
+            for arg in args:
                 if arg.op is PARAM:
                     dependents[arg].append(param)
 
@@ -26,17 +31,21 @@ def remove_redundant_params(function: SsaFunction) -> bool:
         only = _only_value(param, incoming[param], replacements)
         if only is not None:
             replacements[param] = only
-            waiting = dependents.pop(param, [])
-            pending += waiting
-            dependents[only] += [each for each in waiting if each not in replacements]
+            if waiting := dependents.pop(param, None):
+                pending += waiting
+                dependents[only] += [each for each in waiting if each not in replacements]
+    if not replacements:
+        return False
 
     for block in blocks:
         keep_params(block, [param not in replacements for param in block.params])
     function.substitute(replacements)
-    return bool(replacements)
+    return True
 
 
-def _only_value(param: Value, args: list[Value], replacements: dict[Value, Value]) -> Value | None:
+def _only_value(
+    param: Value, args: Sequence[Value], replacements: dict[Value, Value]
+) -> Value | None:
     only = None
     for arg in args:
         if arg in replacements:
@@ -53,4 +62,4 @@ def keep_params(block: SsaBlock, kept: list[bool]) -> None:
     if all(kept):
         return
     for values in [block.params, *(edge.args for edge in block.preds)]:
-        values[:] = [value for value, keep in zip(values, kept, strict=True) if keep]
+        values[:] = compress(values.copy(), kept)

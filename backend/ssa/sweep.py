@@ -47,7 +47,7 @@ class Sweep:
         for block in self.function.graph.blocks:
             self._out = []
             for insn in block.insns:
-                if replaced:
+                if replaced and not replaced.keys().isdisjoint(insn.args):
                     insn.args = [replaced.get(arg, arg) for arg in insn.args]
                 self._line = insn.line
                 result = self._offer(insn)

@@ -7,6 +7,7 @@ where they are needed.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from backend.cfg.graph import Block, Edge, EdgeKind, Graph
@@ -216,7 +217,7 @@ class SsaFunction:
         """Make every use of a key use its replacement, which may itself have been replaced."""
         if not replacements:
             return
-        for args in self.operand_lists():
+        for args in filterfalse(replacements.keys().isdisjoint, self.operand_lists()):
             for index, arg in enumerate(args):
                 if arg in replacements:
                     args[index] = final_value(arg, replacements)

@@ -91,9 +91,7 @@ def append_code(result: CodeObject, items: list[Insn | Label]) -> None:
             encoded[index] = encode(Insn(form, [item.operands[0].offset - offsets[index + 1]]))
         code, relocation = encoded[index]
         if relocation is not None:
-            result.relocations.append(
-                relocation._replace(offset=offsets[index] + relocation.offset)
-            )
+            result.relocations.append(relocation.moved(offsets[index]))
         result.listing.append(Listed(offsets[index], len(code), item))
         result.code += code
 

@@ -1,6 +1,7 @@
 """From one instruction to its bytes."""
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from backend.cfg.properties import Slot
 from backend.x86.insn import Field, Form, Insn, Mem
@@ -24,10 +25,17 @@ class Relocation(NamedTuple):
     symbol: str
     addend: int
 
+    def moved(self, distance: int) -> "Relocation":
+        return Relocation(self.offset + distance, self.symbol, self.addend)
+
 
 def encode(insn: Insn) -> tuple[bytes, Relocation | None]:
     """A target is a symbol, or the distance from the end of the instruction."""
     form = insn.form
+    return (_encode_again if form.memory_at is None else _encode)(form, *insn.operands)
+
+
+def _encode(form: Form, *operands: Any) -> tuple[bytes, Relocation | None]:
     if not form.opcode:
         return b"", None
     rex = _REX_W if form.wide else 0
@@ -38,7 +46,7 @@ def encode(insn: Insn) -> tuple[bytes, Relocation | None]:
     extra_register = 0
     symbol, addend, symbol_tail = None, 0, 0
 
-    for operand, value in zip(form.operands, insn.operands, strict=True):
+    for operand, value in zip(form.operands, operands, strict=True):
         field = operand.field
         if field is _IMM or field is _TARGET:
             if isinstance(value, str):
@@ -80,6 +88,10 @@ def encode(insn: Insn) -> tuple[bytes, Relocation | None]:
     # The CPU counts from the end of the instruction, which lies past any immediate.
     tail = symbol_tail or 4 + len(trailer)
     return code, Relocation(len(code) - tail, symbol, addend - tail)
+
+
+#: Instructions on registers alone come up over and over.
+_encode_again = lru_cache(maxsize=1 << 14)(_encode)
 
 
 def _vex(form: Form, rex: int, register: int) -> bytes:

@@ -22,7 +22,7 @@ def build_frame(function: MachineFunction, *, frame_pointer: bool) -> None:
     for block in blocks:
         for insn in block.insns:
             written.update(PROPERTIES.defs(insn))
-            makes_calls |= insn.form.flow is Flow.CALL
+            makes_calls |= insn.form.is_call
     saved = function.saved = [reg for reg in CALLEE_SAVED if reg in written]
 
     size = function.outgoing.size

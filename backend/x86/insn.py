@@ -84,7 +84,7 @@ class Form:
     __slots__ = (
         "name", "mnemonic", "width", "operands", "prefix", "wide", "opcode", "digit",
         "fixed_reads", "fixed_writes", "flow", "flags", "vex", "cpu",
-        "read_at", "written_at", "registers_at", "memory_at", "is_move",
+        "read_at", "written_at", "registers_at", "memory_at", "is_move", "is_call",
     )  # fmt: skip
 
     def __init__(
@@ -118,6 +118,7 @@ class Form:
         self.cpu = cpu
         self.flow = flow
         self.is_move = False
+        self.is_call = flow is Flow.CALL
 
         registers = [at for at, each in enumerate(operands) if each.field in _REGISTER_FIELDS]
         self.registers_at = tuple(registers)

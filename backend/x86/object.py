@@ -48,10 +48,7 @@ class CodeObject:
         self.parts[start] = part
         self.code += part.code
         self.internal.update(part.symbols_at(start))
-        self.relocations += [
-            Relocation(start + offset, symbol, addend)
-            for offset, symbol, addend in part.relocations
-        ]
+        self.relocations += [relocation.moved(start) for relocation in part.relocations]
 
     def symbols_at(self, base: int) -> dict[str, int]:
         return {name: base + offset for name, offset in (self.functions | self.internal).items()}

@@ -8,6 +8,7 @@ from backend.x86.insn import Flags, Insn
 
 # `test r, r` and an instruction that computed r agree on these conditions, and on no others.
 _ON_THE_RESULT = frozenset({Cond.E, Cond.NE, Cond.S, Cond.NS})
+_READS = Flags.READS
 _EVERY_CONDITION = frozenset(Cond)
 _TESTS = frozenset(f.TEST_RR.values())
 _COMPARES = frozenset(
@@ -24,9 +25,9 @@ def improve_flags(function: MachineFunction) -> bool:
         for index in reversed(range(len(insns))):
             insn = insns[index]
             form = insn.form
-            if form.flags is Flags.READS:
+            if form.flags is _READS:
                 wanted |= {f.CONDITION_OF[form]}
-            elif form.flags is not Flags.NONE:
+            elif form.flags:
                 if _is_redundant(insns, index, wanted):
                     del insns[index]
                     changed = True
@@ -43,14 +44,14 @@ def _passes_flags_on(block: Block[Insn]) -> bool:
     pending = [(edge.target, 2) for edge in block.succs]
     while pending:
         successor, reach = pending.pop()
-        touching = (
-            insn.form.flags for insn in successor.insns if insn.form.flags is not Flags.NONE
-        )
-        first = next(touching, None)
-        if first is Flags.READS:
-            return True
-        if first is None and reach and len(successor.succs) == 1:
-            pending.append((successor.succs[0].target, reach - 1))
+        for insn in successor.insns:
+            if insn.form.flags is _READS:
+                return True
+            if insn.form.flags:
+                break
+        else:
+            if reach and len(successor.succs) == 1:
+                pending.append((successor.succs[0].target, reach - 1))
     return False
 
 

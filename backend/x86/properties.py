@@ -5,7 +5,7 @@ from typing import Any
 
 from backend.cfg.properties import Location, Reg, RegClass, Slot
 from backend.x86 import forms as f
-from backend.x86.insn import Flow, Insn, Mem
+from backend.x86.insn import Insn, Mem
 from backend.x86.registers import FIRST_VIRTUAL, GENERAL_BANK, RSP, SSE_BANK
 
 #: By the register's bank, and the bytes moved. A narrow load clears the rest of the register.
@@ -64,7 +64,7 @@ class X86Properties:
         return insn.form is f.JMP and not insn.operands
 
     def is_call(self, insn: Insn) -> bool:
-        return insn.form.flow is Flow.CALL
+        return insn.form.is_call
 
     def rename(self, insn: Insn, assignment: Sequence[Any]) -> None:
         form, operands = insn.form, insn.operands

@@ -68,7 +68,7 @@ def _cut_into_blocks(function: MachineFunction, code: list[Insn | Label]) -> Non
         assert current is not None, "code after a jump needs a label"
         current.insns.append(item)
         flow = item.form.flow
-        if flow is Flow.NEXT:
+        if not flow:
             continue
         if flow is Flow.BRANCH and item.operands[0] not in side_exits:
             current = _branch(graph, current, blocks[item.operands.pop()], item)

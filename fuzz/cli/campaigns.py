@@ -1,7 +1,5 @@
 """The subcommand that runs a campaign."""
 
-import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,17 +25,13 @@ _MAX_LISTED = 12
 _ENOUGH_PROGRAMS = 1000
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 @click.command()
 @click.option("--time", "seconds", type=common.duration, help="[default: 60s, if no other limit]")
 @click.option("--cpu-time", type=common.duration, help="Stop after this much CPU time in all.")
 @click.option("--programs", type=_POSITIVE, metavar="N", help="Stop after this many programs.")
 @click.option("--max-findings", type=_POSITIVE, metavar="N", help="Stop after this many failures.")
 @common.seed_option
-@click.option("-j", "--jobs", type=_POSITIVE, default=_cores, metavar="N", help="[default: cores]")
+@common.jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @common.size_option
 @common.inputs_option

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import random
 import re
 import signal
@@ -111,6 +112,13 @@ def duration(text: str) -> float:
     return float(match[1]) * {"m": 60, "h": 3600}.get(match[2][:1], 1)
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(min=1), default=_cores, metavar="N", help="[default: cores]"
+)
 oracles_option = click.option(
     "--oracles",
     type=oracle_list,

@@ -1,5 +1,6 @@
 """The subcommands that work on .ir files."""
 
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -17,26 +18,26 @@ _STAGES = ("ir", "ssa", "mir", "asm", "c", "dot")
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 @common.panel_options
+@common.jobs_option
 @common.junit_option
 @common.bisect_option
 @common.json_option
-def check(paths: tuple[Path, ...], panel: Panel, junit: Path | None) -> None:
+def check(paths: tuple[Path, ...], panel: Panel, jobs: int, junit: Path | None) -> None:
     """Run every `run` line of these files or folders on every oracle."""
     from fuzz.junit import Result
-    from fuzz.referee import Referee
-    from fuzz.replay import replay
+    from fuzz.parallel_replay import replay_on_cores
 
     runs = failed = 0
     files: dict[Path, Result] = {}
     failures: list[str] = []
     errors: list[IRError] = []
-    with Referee(*panel) as referee:
-        for result in replay(referee, paths):
+    with closing(replay_on_cores(panel, paths, jobs)) as results:
+        for result in results:
             if isinstance(result, IRError):
                 errors.append(result)
                 click.echo(str(result), err=True)
                 continue
-            runs += len(result.module.runs)
+            runs += len(result.runs)
             failed += result.failed_runs
             messages, name = list(result.messages()), str(result.path)
             failures += messages

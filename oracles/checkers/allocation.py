@@ -13,7 +13,7 @@ from backend.cfg.graph import Block, reverse_postorder
 from backend.cfg.properties import Reg, Slot
 from backend.cfg.verify import BrokenInvariant, require
 from backend.x86.function import MachineFunction
-from backend.x86.insn import Flow, Insn
+from backend.x86.insn import Insn
 from backend.x86.properties import PROPERTIES
 from backend.x86.registers import FIRST_VIRTUAL, register_name
 from backend.x86.syntax import format_insn
@@ -23,7 +23,6 @@ from backend.x86.syntax import format_insn
 _State = dict[Hashable, int]
 
 
-_CALL = Flow.CALL
 #: A state with more entries than this is searched for names that are of no more use.
 _CROWDED = 96
 
@@ -142,7 +141,7 @@ class AllocationChecker:
             if state.get(~name, -1) != state.get(locations[index]):
                 where = f"{register_name(name)} in `{format_insn(insn)}`"
                 raise BrokenInvariant("an instruction reads the wrong value", where)
-        if insn.form.flow is _CALL and self._collects:
+        if insn.form.is_call and self._collects:
             self._collect(state, insn.detail.roots)
         for index, location in enumerate(PROPERTIES.defs(insn)):
             if location >= FIRST_VIRTUAL:

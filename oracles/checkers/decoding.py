@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import capstone
@@ -68,11 +68,11 @@ def check_bytes(
             continue
         if not item.form.opcode:
             continue
-        meant = format_insn(_resolved(item, base, base + offset + size, addresses))
+        meant = _text_of(item.form, *_resolved(item, base, base + offset + size, addresses))
         # At bytes that it cannot decode, Capstone just stops.
         _, decoded_size, mnemonic, operands = next(decoded, (0, 0, "nothing", ""))
         text = f"{mnemonic} {operands}" if operands else mnemonic
-        if decoded_size != size or (text != meant and not _same_immediate(item, meant, text)):
+        if decoded_size != size or (text != meant and not _same_immediate(item.form, meant, text)):
             code = linked[offset : offset + size].hex()
             part = _wrong_part(item, meant, text)
             if decoded_size not in (0, size):
@@ -107,23 +107,29 @@ def _operand_class(operand: Operand, value: Any) -> str:
     return "a byte register" if operand.bits == 8 else "a register"
 
 
-def _resolved(insn: Insn, base: int, end: int, addresses: Mapping[str, int]) -> Insn:
-    """The instruction with numbers in the place of names. It ends at address `end`."""
+@lru_cache(maxsize=1 << 15)
+def _text_of(form: Form, *operands: Any) -> str:
+    return format_insn(Insn(form, list(operands)))
+
+
+def _resolved(insn: Insn, base: int, end: int, addresses: Mapping[str, int]) -> list[Any]:
+    """Its operands, with numbers in the place of names. It ends at address `end`."""
     operands = insn.operands
     at = insn.form.memory_at
     if at is not None and operands[at].anchor is not None:
         address: Mem = operands[at]
         anchor = address.anchor
         distance = anchor.offset if isinstance(anchor, Slot) else addresses[str(anchor)] - end
-        plain = address._replace(anchor=None, displacement=address.displacement + distance)
-        return Insn(insn.form, [*operands[:at], plain, *operands[at + 1 :]])
+        plain = Mem(address.base, address.displacement + distance, None, *address[3:])
+        return [*operands[:at], plain, *operands[at + 1 :]]
     if operands and isinstance(operands[0], Label):
-        return Insn(insn.form, [base + operands[0].offset])
+        return [base + operands[0].offset]
     if operands and isinstance(operands[0], str):
-        return Insn(insn.form, [addresses[operands[0]]])
-    return insn
+        return [addresses[operands[0]]]
+    return operands
 
 
+@cache
 def _needs_alignment(form: Form) -> bool:
     is_wide = form.memory_at is not None and form.operands[form.memory_at].bits == 128
     return is_wide and form.mnemonic not in _ANY_ALIGNMENT
@@ -137,9 +143,9 @@ def _is_aligned(insn: Insn, addresses: Mapping[str, int]) -> bool:
     return (addresses[address.anchor] + address.displacement) % 16 == 0
 
 
-def _same_immediate(insn: Insn, meant: str, text: str) -> bool:
+@lru_cache(maxsize=1 << 12)
+def _same_immediate(form: Form, meant: str, text: str) -> bool:
     """Capstone prints an immediate signed or unsigned, as the form pleases it."""
-    form = insn.form
     ours, theirs = _LAST_NUMBER.search(meant), _LAST_NUMBER.search(text)
     if not (ours and theirs and form.operands[-1].field is Field.IMM):
         return False

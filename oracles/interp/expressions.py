@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any, ClassVar, NamedTuple
 
@@ -111,9 +112,9 @@ class ExpressionPreparer(ABC):
         """The meaning of an operator that depends on memory, or can make a run undefined."""
         memory, op, type, region = self._engine.memory, node.op, node.type, node.region
         if op.name == "load":
-            return lambda pointer: memory.load(type, pointer, region)
+            return partial(memory.load, type, region)
         if op.name == "field":
-            return lambda ref, at: memory.load(type, memory.field_address(type, ref, at), region)
+            return lambda ref, at: memory.load(type, region, memory.field_address(type, ref, at))
         if op.name in ("context", "module"):
             return lambda: memory.pointer_to(CONTEXT if op.name == "context" else MODULE_INFO)
         if op.meaning is None:

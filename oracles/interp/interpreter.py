@@ -20,6 +20,8 @@ AMPLE = Budget()
 
 
 class Interpreter:
+    @deep_recursion()
+    @without_collection()
     def __init__(
         self,
         module: Module,
@@ -52,9 +54,8 @@ class Interpreter:
         watcher = observe if observer else None
         surroundings = Surroundings(module, self.survey, self._engine, self._routines, watcher)
         self._blocks: list[Block] = []
-        with deep_recursion(), without_collection():
-            for function in module.functions.values():
-                self._blocks += prepare(function, surroundings)
+        for function in module.functions.values():
+            self._blocks += prepare(function, surroundings)
 
     def run(self, run: Run) -> Outcome:
         """From fresh data."""

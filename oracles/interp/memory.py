@@ -92,7 +92,7 @@ class Memory:
             target.touch(offset, offset + size, initializes)
         return target
 
-    def load(self, type: Type, pointer: int, region: str | None) -> int:
+    def load(self, type: Type, region: str | None, pointer: int) -> int:
         target = self._target(pointer, type.size, region, False)
         offset, marks = pointer & _OFFSET, target.marks
         end = offset + type.size
@@ -109,7 +109,7 @@ class Memory:
         return mark.value
 
     def store(
-        self, type: Type, pointer: int, value: int, region: str | None, initializes: bool
+        self, type: Type, region: str | None, initializes: bool, pointer: int, value: int
     ) -> None:
         target = self._target(pointer, type.size, region, initializes)
         if pointer >> 64 == self._read_only:

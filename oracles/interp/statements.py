@@ -120,8 +120,7 @@ class _Preparer(ExpressionPreparer):
         memory, type, region = self._engine.memory, node.type, node.region
         initializes = node.kind.initializes
 
-        def store(pointer: int, value: int) -> None:
-            memory.store(type, pointer, value, region, initializes)
+        store = partial(memory.store, type, region, initializes)
 
         def set_field(ref: int, offset: int, value: int) -> None:
             store(memory.field_address(type, ref, offset), value)

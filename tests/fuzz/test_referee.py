@@ -77,4 +77,6 @@ def test_unicorn_is_blamed_only_if_the_cpu_is_right(cpu_is_right, kind, monkeypa
     with Referee(["unicorn", "native"]) as machines:
         trial = machines.examine(module, [Settings()])
     assert kinds(trial)[0] == (kind, "unicorn")
-    assert Replayed(Path("f.ir"), module, trial.failures).failed_runs == (not cpu_is_right)
+    assert Replayed(Path("f.ir"), [module.runs[0].at], trial.failures).failed_runs == (
+        not cpu_is_right
+    )

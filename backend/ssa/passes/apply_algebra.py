@@ -28,7 +28,7 @@ def apply_algebra(function: SsaFunction, may_try: Callable[[Rule], bool] | None 
 
     def simplify(w: Sweep, v: Value) -> Value | None:
         candidates = RULES.get(v.op, [])
-        if v.args and all(arg.op is CONST for arg in v.args):
+        if v.args and v.args[0].op is CONST and all(arg.op is CONST for arg in v.args):
             candidates = [fold_constants, *candidates]
         for candidate in candidates if may_try is None else filter(may_try, candidates):
             simpler = candidate(w, v)

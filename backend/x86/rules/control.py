@@ -24,7 +24,12 @@ _MAX_TABLE_ENTRIES_PER_CASE = 4
 
 def follow(s: Selector, edge: Edge[Value]) -> None:
     """Give the target's parameters their values, all at once, and jump there."""
-    pairs = list(zip(edge.target.params, edge.args, strict=True))
+    if edge.args:
+        _pass_values(s, list(zip(edge.target.params, edge.args, strict=True)))
+    s.jump(s.labels[edge.target])
+
+
+def _pass_values(s: Selector, pairs: list[tuple[Value, Value]]) -> None:
     copies: list[tuple[Reg, Reg]] = []
     for param, arg in pairs:
         if not arg.is_floating:
@@ -34,7 +39,6 @@ def follow(s: Selector, edge: Edge[Value]) -> None:
     for param, arg in pairs:
         if arg.is_floating:
             s.put(s.reg(param), arg)
-    s.jump(s.labels[edge.target])
 
 
 def _labels_for(s: Selector, edges: Sequence[Edge[Value]]) -> list[Label]:

@@ -5,8 +5,10 @@ import pytest
 from backend.ir.printer import format_module
 from fuzz.campaign.plan import BATCH, Plan, Recipe
 from fuzz.campaign.supply import supply
+from fuzz.corpus import Corpus
 from fuzz.drill.planting import load_bug, planted
 from fuzz.finding import with_expectations
+from fuzz.triage.buckets import Buckets
 from oracles.roster import Panel, default_oracles
 from tests.support import trine
 
@@ -36,9 +38,10 @@ def test_a_campaign_goes_on_after_a_finding(tmp_path):
     assert result.returncode == 1
     assert report["programs"] == 60
     assert sum(each["hits"] for each in report["findings"]) > len(report["findings"]) > 0
-    assert sorted(each["path"] for each in report["findings"]) == sorted(
-        map(str, tmp_path.glob("*.ir"))
-    )
+    corpus = Corpus(tmp_path)
+    assert not corpus.drafts()
+    stored = {str(bucket.path) for bucket in Buckets(corpus).all()}
+    assert {each["path"] for each in report["findings"]} == stored
 
 
 @pytest.mark.parametrize(("number", "driver"), [(8, "seeded"), (9, "steered"), (11, "mutated")])
