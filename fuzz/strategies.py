@@ -14,11 +14,14 @@ from fuzz.generate.program import DEFAULT_INPUTS, generate
 #: Hypothesis drops an example that makes more than a few thousand draws.
 MAX_SIZE = 400
 MAX_INPUTS = 32
+# Hypothesis also draws the numbers that it finds in whatever source has been imported. None lies
+# just above this one, so a worker's draws do not depend on what else it has had to do.
+_ZERO = 7**9
 
 
 @cache
 def _integers_below(limit: int) -> st.SearchStrategy[int]:
-    return st.integers(0, limit - 1)
+    return st.integers(_ZERO, _ZERO + limit - 1)
 
 
 @cache
@@ -31,7 +34,7 @@ class _DrawnChoices(Choices):
         self._draw = draw
 
     def below(self, limit: int) -> int:
-        return self._draw(_integers_below(limit)) if limit > 1 else 0
+        return self._draw(_integers_below(limit)) - _ZERO if limit > 1 else 0
 
     def bits(self, count: int) -> int:
         # Hypothesis favours small integers, but not small bytes.

@@ -17,6 +17,8 @@ from ci.speed.measure import Row, cpu_seconds
 from fuzz.drill.planting import Trine
 
 _SECONDS = 10
+# Long enough that starting, and the one audit of the forms, count for little.
+_CAMPAIGN_SECONDS = 40
 _SMALL_CSMITH = (
     "--max-funcs 1 --max-block-depth 2 --max-block-size 4 --max-expr-complexity 6 "
     "--max-array-dim 1 --max-array-len-per-dim 4 --no-structs --no-unions --no-pointers "
@@ -29,7 +31,7 @@ def _campaign(seed: int, *options: str, cores: set[int] | None = None) -> dict[s
     os.sched_setaffinity(0, cores or every)
     try:
         with tempfile.TemporaryDirectory() as corpus:
-            plan = f"--json --size 100 --inputs 16 --seed {seed} --time {2 * _SECONDS}".split()
+            plan = f"--json --size 100 --inputs 16 --seed {seed} --time {_CAMPAIGN_SECONDS}".split()
             streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
             ended = Trine().run("fuzz", *plan, *options, "--corpus", corpus, **streams)
     finally:
