@@ -9,7 +9,7 @@ from backend.ir.types import I64, PTR, REF, Signature, Type
 from fuzz.generate import control
 from fuzz.generate.expressions import even_condition, expression, rare_condition, variable_value
 from fuzz.generate.scope import Callee, Program, Scope
-from fuzz.generate.statements import assignment, define, raise_sometimes
+from fuzz.generate.statements import define, raise_sometimes
 
 MAX_RECURSION = 3
 
@@ -104,9 +104,9 @@ def call_statement(scope: Scope, callee: Callee, depth: Expr | None = None) -> S
     # A result that nothing reads still arrives in a register.
     for target in scope.choices.subset(targets) if scope.choices.percent(10) else targets:
         scope.define(target)
-    if len(targets) == 1:
-        return assignment(scope, targets, [tree.CallExpr(targets[0].type, name, operands, at)])
     scope.spend()
+    if len(targets) == 1:
+        return tree.Assign(targets, [tree.CallExpr(targets[0].type, name, operands, at)])
     return tree.Call(targets, name, operands, at)
 
 

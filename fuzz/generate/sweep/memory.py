@@ -1,6 +1,7 @@
 """Tiles that work on memory in place, as the forms with a memory operand do."""
 
 from backend.ir import tree
+from backend.ir.meaning import OVERFLOW
 from backend.ir.module import Data, Function, Module, Run
 from backend.ir.operators import OPS, Op
 from backend.ir.tree import Const, Expr, Stmt, Var
@@ -19,10 +20,11 @@ def in_place(type: Type, choices: Choices, inputs: int) -> Module:
     contents = bytearray()
     body: list[Stmt] = []
 
-    def cell(of: Type) -> Expr:
+    def cell(of: Type, bits: int | None = None) -> Expr:
         """In a variable, so that a load and a store share one value without any pass's help."""
         pointer, place = Var(f"p{len(contents)}", PTR), Const(I64, len(contents))
-        contents.extend(interesting(choices, of).to_bytes(of.size, "little"))
+        bits = interesting(choices, of) if bits is None else bits
+        contents.extend(bits.to_bytes(of.size, "little"))
         address = tree.Apply(OPS["offset.ptr"], [tree.AddressOf("cells"), place])
         body.append(tree.Assign([pointer], [address]))
         return pointer
@@ -42,6 +44,11 @@ def in_place(type: Type, choices: Choices, inputs: int) -> Module:
             place = cell(type)
             store(op, place, [load(place), other])
         store(op, cell(type), [y, load(cell(type))])
+    for op in binary:
+        if op.traps == (OVERFLOW,):
+            # Small numbers, since a trap would hide the rest.
+            little = tree.Apply(OPS[f"and.{type}"], [y, Const(type, 7)])
+            store(op, cell(type), [little, load(cell(type, choices.below(16)))])
 
     main = Function("main", (serial, y), (), tuple(body))
     arguments = distinct_inputs(choices, [I64, type], {type: [small, large]}, ("", 0), inputs)
