@@ -55,8 +55,7 @@ def _writable_objects(module: Module, survey: Survey, settings: Settings) -> dic
         Data(layout.STATE, layout.STATE_BYTES, state),
         Data(layout.LABELS, len(survey.labels)),
     ]
-    for name, type, bits, _ in module.constants.values():
-        objects.append(Data(name, type.size, bits.to_bytes(type.size, "little")))
+    objects += [constant.as_data() for constant in module.constants.values()]
     return {data.name: data for data in objects} | module.objects()
 
 

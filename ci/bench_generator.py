@@ -8,7 +8,7 @@ from backend.ir import tree
 from backend.ir.builder import op
 from backend.ir.module import Module
 from backend.ir.operators import OPS
-from backend.ir.traverse import rewrite, walk_module
+from backend.ir.traverse import rewrite_module, walk_module
 from fuzz.generate.choices import SeededChoices
 from fuzz.generate.program import generate
 from oracles.interp.engine import Budget
@@ -26,11 +26,7 @@ def spoiler(node: tree.Apply) -> str | None:
 def spoilt(module: Module, victim: tree.Apply) -> Module:
     replacement = op(str(spoiler(victim)), victim.replace())
     changes: dict[tree.Node, tree.Node] = {victim: replacement}
-    functions = {
-        name: function._replace(body=rewrite(function.body, changes.get))
-        for name, function in module.functions.items()
-    }
-    return module._replace(functions=functions)
+    return rewrite_module(module, changes.get)
 
 
 def outcomes(module: Module, executed: set[tree.Node]) -> list[object]:

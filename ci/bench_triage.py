@@ -14,6 +14,7 @@ from random import Random
 
 import click
 
+from fuzz.bounds import DEFAULT_INPUTS
 from fuzz.campaign.coordinator import Campaign
 from fuzz.campaign.journal import Journal, Limits
 from fuzz.campaign.plan import Plan
@@ -48,7 +49,7 @@ def run_campaign(folder: str, seed: str, seconds: str) -> dict[str, list[str]]:
     """For each bucket, its reproducer and then its findings."""
     corpus, keeper = Corpus(Path(folder, "corpus")), Keeper(Path(folder))
     corpus.prepare()
-    plan = Plan(int(seed), Panel(tuple(default_oracles())), None, 16)
+    plan = Plan(int(seed), Panel(tuple(default_oracles())), None, DEFAULT_INPUTS)
     journal = Journal.begin(plan, Limits(cpu_seconds=float(seconds)))
     campaign = Campaign(journal, corpus, LocalPool(plan, 1), keeper)
     campaign.run()

@@ -61,6 +61,11 @@ class Failure(NamedTuple):
     stage: str = ""
 
 
+def with_failing_run(case: Case, failure: Failure) -> tuple[Case, Failure]:
+    module = case.module._replace(runs=case.module.runs[failure.run or 0 :][:1])
+    return case._replace(module=module), failure if failure.run is None else failure._replace(run=0)
+
+
 class Origin(NamedTuple):
     seed: int | None = None
     #: How to make the unreduced program again, in words or as a command.

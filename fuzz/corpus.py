@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from backend.ir.errors import IRError, Position
 from backend.ir.module import Module
 from backend.settings import Settings
+from fuzz.atomic import write_atomically
 from fuzz.case import Finding, Origin
 from fuzz.wording import one_line
 from oracles.errors import HarnessError
@@ -26,7 +27,7 @@ FORMAT = 1
 RECORDS = "records"
 
 _FORMAT_FIELD = "trine-corpus"
-_FIELD = re.compile(r"\s*;\s*([a-z-]+):(.*)")
+_FIELD = re.compile(r"\s*;\s*([a-z-]+):(.*)", re.IGNORECASE)
 _DRAFT_PREFIX = "unreduced-"
 _DRAFT = re.compile(_DRAFT_PREFIX + r"[0-9a-f]{12}\.ir")
 _PARTIAL = re.compile(r"\..*\.(ir|c|json)\.[0-9]+\.partial")
@@ -63,9 +64,9 @@ def _header(text: str) -> Iterator[tuple[str, str, Position]]:
         if line.strip()[:1] not in ("", ";"):
             return
         match = _FIELD.fullmatch(line)
-        started |= bool(match and match[1] == _FORMAT_FIELD)
+        started |= bool(match and match[1].lower() == _FORMAT_FIELD)
         if match and started:
-            yield match[1], match[2].strip(), Position(number, match.start(2) + 2)
+            yield match[1].lower(), match[2].strip(), Position(number, match.start(2) + 2)
 
 
 def load(path: Path) -> Entry:
@@ -132,31 +133,14 @@ def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def write_atomically(path: Path, contents: bytes) -> None:
-    """A reader, or a crash, finds either the old file or the whole new one."""
-    target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        if path.exists() and not path.is_file():
-            # A device or a pipe is written to, and must not be replaced.
-            path.write_bytes(contents)
-            return
-        with partial.open("wb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise HarnessError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if partial.exists():
-            partial.unlink()
-
-
 def read_record(path: Path, build: Callable[[Any], T]) -> T:
-    """`build` makes something of a JSON object, and may fail on it in any way. Raises `IRError`."""
+    """`build` makes something of a JSON object, or raises `ValueError`. Raises `IRError`."""
     try:
+        if not path.is_file():
+            raise ValueError("it is not a file")
         fields = json.loads(path.read_bytes())
+        if not isinstance(fields, dict) or "format" not in fields:
+            raise ValueError("it is not an object with a format")
         _require_format(fields.pop("format"))
         return build(fields)
     except OSError as error:
@@ -166,8 +150,8 @@ def read_record(path: Path, build: Callable[[Any], T]) -> T:
         raise IRError(f"the record is damaged: {error.msg}", at).locate(str(path), "") from None
     except NewerFormat as error:
         raise error.locate(str(path), "") from None
-    except Exception as error:
-        raise IRError(f"the record is damaged: {error!r}").locate(str(path), "") from None
+    except (ValueError, RecursionError) as error:
+        raise IRError(f"the record is damaged: {error}").locate(str(path), "") from None
 
 
 class Corpus:
@@ -209,11 +193,19 @@ class Corpus:
 
     def write(self, path: Path, contents: bytes) -> None:
         with self.locked():
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise HarnessError(f"cannot write {path}: {error.strerror}") from None
+            self.make_room(path)
             write_atomically(path, contents)
+
+    def make_room(self, path: Path) -> None:
+        """A corpus may come from a stranger, so no write follows a link out of it."""
+        if not path.parent.resolve().is_relative_to(self.folder.resolve()):
+            raise HarnessError(f"cannot write {path}: a link leads out of the corpus")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_symlink() or path.is_fifo():
+                path.unlink()
+        except OSError as error:
+            raise HarnessError(f"cannot write {path}: {error.strerror}") from None
 
     def write_record(self, path: Path, fields: dict[str, Any]) -> None:
         self.write(path, json.dumps({"format": FORMAT, **fields}).encode() + b"\n")
@@ -226,7 +218,8 @@ class Corpus:
         return path
 
     def drafts(self) -> list[Path]:
-        return sorted(each for each in self.folder.iterdir() if _DRAFT.fullmatch(each.name))
+        named = (each for each in self.folder.iterdir() if _DRAFT.fullmatch(each.name))
+        return sorted(each for each in named if each.is_file())
 
     def programs(self) -> list[Path]:
         return sorted(each for each in self.folder.rglob("*.[iI][rR]") if each.is_file())

@@ -6,7 +6,7 @@ from itertools import product
 
 from backend.ir.errors import IRError
 from fuzz.corpus import Entry
-from fuzz.referee import Trial
+from fuzz.trial import Trial
 from oracles.c.compiler import Compiler
 from oracles.c.export import export_c
 from oracles.c.oracle import COracle
@@ -19,7 +19,8 @@ _HOW = "Build with `{} THIS.c -lm`. A right run prints nothing and exits with 0.
 def export_entry(entry: Entry, command: str | None = None) -> str:
     """With a compiler's command, the C is in a style that the compiler gets wrong, if it does."""
     trial = Trial(entry.module)
-    for failure in trial.failures:
+    if trial.failures:
+        failure = trial.failures[0]
         raise IRError(failure.message, entry.module.runs[failure.run or 0].at)
     if command is None:
         return export_c(trial.subject, VARIED[0], [_HOW.format("cc")])

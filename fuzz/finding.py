@@ -5,9 +5,10 @@ from backend.ir.module import Expectation, Module, Returns
 from backend.ir.printer import format_module
 from backend.ir.traverse import count_ops
 from backend.settings import Settings
-from fuzz.case import Case, Failure, Finding, Kind, Origin, Symptom
+from fuzz.case import Case, Failure, Finding, Kind, Origin, Symptom, with_failing_run
 from fuzz.corpus import Entry
-from fuzz.referee import Referee, Trial
+from fuzz.referee import Referee
+from fuzz.trial import Trial
 from oracles.outcome import Aborted, Ending, PartlyFixed
 from oracles.roster import MACHINES, UNICORN
 
@@ -60,11 +61,6 @@ def recurrence(
     failures = [each for each in trial.findings if each.symptom.kind.is_alarm == is_alarm]
     failures.sort(key=lambda each: each.symptom != symptom)
     return with_failing_run(case, failures[0]) if failures else None
-
-
-def with_failing_run(case: Case, failure: Failure) -> tuple[Case, Failure]:
-    module = case.module._replace(runs=case.module.runs[failure.run or 0 :][:1])
-    return case._replace(module=module), failure if failure.run is None else failure._replace(run=0)
 
 
 def with_expectations(module: Module) -> Module:

@@ -1,39 +1,30 @@
 """Asking the oracles, and comparing what they say."""
 
-import signal
-import threading
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import NamedTuple, Self
 
-from backend.compiler import compile_module
 from backend.ir.module import Module
-from backend.ir.printer import format_run
 from backend.link.host import host_cpu
 from backend.pipeline import NO_OBSERVER, Observer
 from backend.settings import Settings
 from fuzz import stages
+from fuzz.building import build_image, crash_of
 from fuzz.case import Failure, Kind, Symptom
 from fuzz.coverage import events_of
+from fuzz.trial import Trial
 from oracles.c.oracle import COracle
 from oracles.checkers.decoding import MISALIGNED, check_encoding
-from oracles.checkers.stages import Checkers, StageFailed
+from oracles.checkers.stages import Checkers
 from oracles.child import Child
-from oracles.compare import difference, ends_as
-from oracles.describe import describe
 from oracles.errors import HarnessError
-from oracles.interp.engine import Budget
-from oracles.interp.interpreter import AMPLE, Interpreter
 from oracles.machine import layout
 from oracles.machine.image import Image
 from oracles.machine.oracle import MachineOracle
 from oracles.oracle import Oracle
-from oracles.outcome import Aborted, Outcome
+from oracles.outcome import Outcome
 from oracles.roster import (
-    INTERPRETER,
     MACHINES,
     NATIVE,
     UNICORN,
@@ -41,92 +32,6 @@ from oracles.roster import (
     default_oracles,
 )
 from oracles.subject import Subject
-
-# A hundred times what compiling takes.
-_COMPILE_SECONDS, _COMPILE_SECONDS_PER_OP = 3.0, 0.01
-
-
-class Trial:
-    """One module before the referee: the interpreter's word, and every failure so far."""
-
-    def __init__(
-        self,
-        module: Module,
-        budget: Budget = AMPLE,
-        *,
-        profile: bool = False,
-        variant: int | None = None,
-    ):
-        self.module = module
-        interpreter = Interpreter(module, budget, profile=profile)
-        self.ops = interpreter.ops()
-        self.references = [interpreter.run(run) for run in module.runs]
-        self.executed_ops = interpreter.executed_ops()
-        self.failures: list[Failure] = []
-        #: What its compilations reached.
-        self.events: set[str] = set()
-
-        #: The indices of the runs that count. No other oracle is shown the rest.
-        self._defined = []
-        for index, (run, reference) in enumerate(zip(module.runs, self.references, strict=True)):
-            results = module.functions[run.function].results
-            if isinstance(reference.ending, Aborted):
-                symptom = Symptom(Kind(reference.ending.problem.value), INTERPRETER)
-                self._fail(symptom, index, describe(reference, results))
-                continue
-            self._defined.append(index)
-            if run.expected is not None and not ends_as(run.expected, reference, results):
-                wanted = describe(Outcome(run.expected), results)
-                problem = f"{describe(reference, results)}, but its line says that it {wanted}"
-                self._fail(Symptom(Kind.EXPECTATION, INTERPRETER), index, problem)
-        self.subject = Subject(
-            module._replace(runs=tuple(module.runs[index] for index in self._defined)),
-            [self.references[index] for index in self._defined],
-            interpreter.survey,
-            variant,
-        )
-        #: What each oracle that was asked said last about the runs of `subject`.
-        self.outcomes: dict[str, Sequence[Outcome]] = {INTERPRETER: self.subject.references}
-        self._found_right: Sequence[Outcome] | None = None
-
-    @property
-    def is_defined(self) -> bool:
-        return len(self._defined) == len(self.references)
-
-    @property
-    def findings(self) -> list[Failure]:
-        """Those that raise an alarm come first."""
-        found = [failure for failure in self.failures if failure.symptom.kind.is_finding]
-        return sorted(found, key=lambda failure: not failure.symptom.kind.is_alarm)
-
-    def _fail(
-        self, symptom: Symptom, index: int, problem: str, settings: Settings | None = None
-    ) -> None:
-        call = format_run(self.module, self.module.runs[index]._replace(expected=None))
-        self.failures.append(Failure(symptom, f"{call} {problem}", index, settings))
-
-    def compare(self, oracle: str, outcomes: Sequence[Outcome], settings: Settings | None) -> None:
-        """Take an oracle's outcomes for the runs of `subject`."""
-        self.outcomes[oracle] = outcomes
-        if outcomes is self._found_right:
-            return
-        before = len(self.failures)
-        for index, actual in zip(self._defined, outcomes, strict=True):
-            reference = self.references[index]
-            problem = difference(self.module, self.module.runs[index], reference, actual)
-            if problem is not None:
-                self._fail(_symptom(oracle, reference, actual), index, problem, settings)
-        if len(self.failures) == before:
-            self._found_right = outcomes
-
-
-def _symptom(oracle: str, reference: Outcome, actual: Outcome) -> Symptom:
-    if isinstance(actual.ending, Aborted):
-        return Symptom(Kind(actual.ending.problem.value), oracle, actual.ending.key)
-    # A wrong value is the same failure whether it is returned or stored. A wrong trap is not.
-    wanted, got = type(reference.ending).__name__.lower(), type(actual.ending).__name__.lower()
-    return Symptom(Kind.MISMATCH, oracle, "" if wanted == got else f"{got}, not {wanted}")
-
 
 #: What a machine ran, and how that went.
 _Answer = tuple[Image, list[Outcome]]
@@ -226,7 +131,7 @@ class Referee:
             trial.events |= events_of(image.compiled)
             wrong = check_encoding(image.compiled, *linked) if checks else None
         except Exception as error:
-            trial.failures.append(_crash(error, settings))
+            trial.failures.append(crash_of(error, settings))
             return
         if wrong is not None:
             symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.part)
@@ -279,55 +184,3 @@ def _blame_emulator(failures: list[Failure]) -> list[Failure]:
         else failure
         for failure in failures
     ]
-
-
-def _crash(error: Exception, settings: Settings) -> Failure:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{type(error).__name__} in {Path(frame.filename).name}:{frame.name}"
-    symptom = Symptom(Kind.COMPILER_CRASH, "compiler", place)
-    message = f"{place}, line {frame.lineno}: {error}"
-    return Failure(symptom, message, None, settings, stages.stage_that_raised(error))
-
-
-class _OutOfTime(Exception):
-    pass
-
-
-def build_image(trial: Trial, settings: Settings, observer: Observer) -> Image | None:
-    """Compile and link. Whatever goes wrong there becomes one of the trial's failures."""
-    seconds = _COMPILE_SECONDS + _COMPILE_SECONDS_PER_OP * trial.ops
-    try:
-        with _cpu_limit(seconds):
-            compiled = compile_module(trial.module, settings, observer, trial.subject.survey)
-        return Image(trial.subject, compiled)
-    except _OutOfTime as late:
-        symptom = Symptom(Kind.COMPILER_HANG, "compiler")
-        message = f"still compiling after {seconds:.0f} CPU-seconds"
-        failure = Failure(symptom, message, None, settings, stages.stage_that_raised(late))
-    except StageFailed as failed:
-        symptom = Symptom(Kind.INVARIANT, "verifier", f"{failed.stage}: {failed.rule}")
-        failure = Failure(symptom, str(failed), None, settings, failed.stage)
-    except HarnessError:
-        raise
-    except Exception as error:
-        failure = _crash(error, settings)
-    trial.failures.append(failure)
-    return None
-
-
-@contextmanager
-def _cpu_limit(seconds: float) -> Iterator[None]:
-    def interrupt(number: int, frame: object) -> None:
-        raise _OutOfTime
-
-    # Python delivers signals to the main thread alone.
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGVTALRM, interrupt)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)

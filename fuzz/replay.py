@@ -7,11 +7,12 @@ from typing import NamedTuple
 from backend.ir.errors import IRError, Position
 from backend.ir.module import Module
 from backend.settings import ALLOCATORS, LEVELS, Settings
-from fuzz.case import Case, Failure, Kind, Symptom
+from fuzz.case import Case, Failure, Kind, Symptom, with_failing_run
 from fuzz.corpus import Entry
-from fuzz.finding import OWN_WITNESSES, with_failing_run
-from fuzz.referee import Referee, Trial
+from fuzz.finding import OWN_WITNESSES
+from fuzz.referee import Referee
 from fuzz.sources import find_files, load_runnable
+from fuzz.trial import Trial
 from fuzz.wording import one_line
 from oracles.roster import ORACLES
 
@@ -78,11 +79,13 @@ def first_failure(referee: Referee, entry: Entry) -> tuple[Case, Failure] | None
     trial = check_everywhere(referee, entry.module, entry.settings)
     referee.check_others([trial])
     named = [each for each in trial.findings if each.symptom.witness == entry.witness]
-    for failure in named + trial.findings:
+    if trial.findings:
+        failure = (named or trial.findings)[0]
         return with_failing_run(Case(entry.module, failure.settings or Settings()), failure)
-    for failure in trial.failures:
+    if trial.failures:
+        failure = trial.failures[0]
         at = entry.module.runs[failure.run or 0].at
-        raise IRError(f"no oracle is wrong, but {failure.message}", at)
+        raise IRError(f"no oracle is wrong: {failure.message}", at)
     return None
 
 
@@ -122,7 +125,7 @@ def _load(referee: Referee, path: Path) -> Entry | IRError:
     # It would pass for want of the one oracle that it is about.
     is_outside = entry.witness not in ("", *ORACLES, *OWN_WITNESSES)
     if is_outside and entry.witness not in referee.others and not entry.expects_failure:
-        cause = f"it was found with {entry.witness}, which --cc or --oracles must add"
+        cause = f"its header names the oracle {entry.witness!r}, which --cc or --oracles must add"
         return IRError(cause).locate(str(path), "")
     return entry
 

@@ -27,7 +27,9 @@ def find_files(paths: Iterable[Path]) -> Iterator[Path | IRError]:
         files = sorted(each for each in inside if not each.is_dir())
         if not files:
             yield IRError("there is no .ir or .wasm file in this folder").locate(str(path), "")
-        yield from files
+        for file in files:
+            # Reading a pipe might never end.
+            yield IRError("this is a pipe").locate(str(file), "") if file.is_fifo() else file
 
 
 def load(path: Path) -> Entry:
@@ -52,7 +54,7 @@ def _with_made_up_runs(path: Path) -> Entry:
     """An input on which the module does not end is no fault of the module's, and is left out."""
     from backend.wasm import read_wasm, translate
     from fuzz.generate.choices import SeededChoices
-    from fuzz.generate.inputs import distinct_inputs
+    from fuzz.generate.inputs import NO_ROOM, distinct_inputs
     from fuzz.generate.mutate import with_defined_runs
     from oracles.interp.engine import Budget
 
@@ -64,7 +66,7 @@ def _with_made_up_runs(path: Path) -> Entry:
     for name in translation.exports.values():
         types = module.signature(name).params
         small = [(1,) * len(types)] if all(type.is_int for type in types) else []
-        inputs = [*small, *distinct_inputs(choices, types, {}, ("", 0), _INPUTS_PER_EXPORT)]
+        inputs = [*small, *distinct_inputs(choices, types, {}, NO_ROOM, _INPUTS_PER_EXPORT)]
         runs += [Run(name, args, at=module.functions[name].at) for args in dict.fromkeys(inputs)]
     module = with_defined_runs(module._replace(runs=tuple(runs)), Budget(_STEPS_PER_INPUT))
     return Entry(module, text=translation.text)

@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 
 from backend.ir.module import Module
 from backend.ir.printer import format_module
+from fuzz.bounds import DEFAULT_INPUTS
 from fuzz.case import Case
 from fuzz.generate.choices import Choices
-from fuzz.generate.program import DEFAULT_INPUTS, generate
+from fuzz.generate.program import generate
 
 #: Hypothesis drops an example that makes more than a few thousand draws.
 MAX_SIZE = 400
 MAX_INPUTS = 32
 # Hypothesis also draws the numbers that it finds in whatever source has been imported. None lies
-# just above this one, so a worker's draws do not depend on what else it has had to do.
+# just above this one, so they do not change when a worker has had to import the reducer.
 _ZERO = 7**9
 
 

@@ -7,7 +7,6 @@ import gc
 import importlib
 import os
 import resource
-import select
 import signal
 import socket
 import subprocess
@@ -58,14 +57,18 @@ class Child:
         self._greeting = service, args
         self._process: subprocess.Popen[bytes] | None = None
         self.connection: Connection
+        #: A pipe that is never written to, so that the child's read ends when we do.
+        self._lifeline = -1
         self.cpu_seconds = 0.0
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
-        with theirs:
+        lifeline, self._lifeline = os.pipe()
+        descriptors = theirs.fileno(), lifeline
+        with theirs, open(lifeline, "rb"):
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
+                [sys.executable, "-P", "-m", __name__, *map(str, descriptors)],
+                pass_fds=descriptors,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 env={**os.environ, "PYTHONPATH": self._path},
@@ -109,6 +112,7 @@ class Child:
         if process is None:
             return 0
         self.connection.close()
+        os.close(self._lifeline)
         try:
             process.wait(_GRACE_SECONDS)
         except subprocess.TimeoutExpired:
@@ -132,17 +136,15 @@ def _until_cleanup() -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
-def _end_with_parent(connection: Connection) -> None:
+def _end_with_parent(lifeline: int) -> None:
     """A parent that is killed cannot say so, and the request at hand may take long, or hang."""
-    hangup = select.poll()
-    hangup.register(connection.fileno(), select.POLLHUP)
-    hangup.poll()
+    os.read(lifeline, 1)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
     time.sleep(_GRACE_SECONDS)
     os._exit(1)
 
 
-def _serve(connection: Connection) -> None:
+def _serve(connection: Connection, lifeline: int) -> None:
     # Ctrl-C reaches the whole process group, and the parent decides what follows from it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -150,7 +152,7 @@ def _serve(connection: Connection) -> None:
     with ExitStack() as stack, suppress(EOFError, ConnectionError), _until_cleanup():
         # The watcher inherits a full mask, since signals of faults and timers are not for it.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-        threading.Thread(target=_end_with_parent, args=[connection], daemon=True).start()
+        threading.Thread(target=_end_with_parent, args=[lifeline], daemon=True).start()
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         service, args = connection.recv()
         module, _, name = service.partition(":")
@@ -176,4 +178,4 @@ def _serve(connection: Connection) -> None:
 
 if __name__ == "__main__":
     # Handlers import this module by name, and must share its list of running children.
-    importlib.import_module("oracles.child")._serve(Connection(int(sys.argv[1])))
+    importlib.import_module("oracles.child")._serve(Connection(int(sys.argv[1])), int(sys.argv[2]))

@@ -36,6 +36,8 @@ def modules_under(folder):
         ("backend/ssa", ["backend.regalloc", "backend.x86"]),
         ("backend/regalloc", ["backend.ir", "backend.ssa", "backend.x86"]),
         ("backend/wasm", ["backend.cfg", "backend.ssa", "backend.regalloc", "backend.x86"]),
+        ("fuzz/triage", ["fuzz.campaign", "fuzz.cli"]),
+        ("fuzz/generate", ["fuzz.campaign", "fuzz.triage", "fuzz.blame", "fuzz.reduce"]),
         ("oracles", ["fuzz"]),
         ("oracles/interp", ["backend.ssa", "backend.x86", "backend.pipeline"]),
         ("oracles/c", ["backend.ssa", "backend.x86", "backend.ir.meaning", "oracles.interp"]),

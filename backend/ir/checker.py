@@ -37,6 +37,14 @@ def check_module(module: Module) -> None:
         _check_run(module, run, symbols)
 
 
+def is_well_typed(module: Module) -> bool:
+    try:
+        check_module(module)
+    except IRError:
+        return False
+    return True
+
+
 def too_much_data(at: Position) -> IRError:
     return IRError(f"a module may have {MAX_DATA_BYTES >> 20} MiB of data at most", at)
 

@@ -49,6 +49,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not defined, with the nearest one that is."""
     import difflib  # slow to import, and needed only here
 
+    name = name[:_EXCERPT_WIDTH]
     by_folded_name = {candidate.lower(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.lower(), by_folded_name, n=1)
     hint = f"; did you mean {by_folded_name[nearest[0]]!r}?" if nearest else ""

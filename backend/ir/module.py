@@ -34,6 +34,9 @@ class Constant(NamedTuple):
     bits: int
     at: Position = NOWHERE
 
+    def as_data(self) -> Data:
+        return Data(self.name, self.type.size, self.bits.to_bytes(self.type.size, "little"))
+
 
 class Declaration(NamedTuple):
     """An `extern` or a `sig`."""

@@ -8,12 +8,22 @@ from backend.ir.tokens import RESERVED, Tokens
 from backend.ir.tree import Var
 from backend.ir.types import I64, TYPES, Type
 
+#: What other languages call our types.
+_SYNONYMS = {"int": "i32", "long": "i64", "bool": "cc", "float": "f32", "double": "f64"}
+_SYNONYMS |= {f"u{bits}": f"i{bits}" for bits in (8, 16, 32, 64)}
+
+
+def unknown_type(name: str) -> str:
+    if name.lower() in _SYNONYMS:
+        return f"unknown type {name!r}; did you mean {_SYNONYMS[name.lower()]!r}?"
+    return unknown("type", name, TYPES)
+
 
 def read_type(tokens: Tokens) -> Type:
     at = tokens.at
     name = tokens.identifier("a type")
     if name not in TYPES:
-        raise IRError(unknown("type", name, TYPES), at)
+        raise IRError(unknown_type(name), at)
     return TYPES[name]
 
 

@@ -12,7 +12,7 @@ from backend.ir.limits import MAX_NESTING
 from backend.ir.module import Module
 from backend.ir.operators import OPS
 from backend.ir.parse_atoms import is_literal, read_literal
-from backend.ir.tokens import Tokens, is_identifier
+from backend.ir.tokens import RESERVED, Tokens, is_identifier
 from backend.ir.tree import Body, Expr, Var
 from backend.ir.types import I64, PTR, Type
 
@@ -45,7 +45,7 @@ class ExpressionParser(ABC):
         at = self._tokens.at
         name = self._tokens.identifier("a variable")
         if name not in self._variables:
-            raise IRError(unknown("variable", name, self._variables), at)
+            raise IRError(unknown("variable", name, [*self._variables, *RESERVED]), at)
         return Var(name, self._variables[name], at)
 
     def _invocation(self) -> tuple[str, list[Expr]]:
@@ -119,4 +119,8 @@ class ExpressionParser(ABC):
             return tree.CallExpr(results[0], callee, operands, at)
         if self._outline.can_call(word):
             raise IRError(f"{word!r} is a function; write 'call {word}(...)'", at)
+        # Its type may be missing, or come first as in WebAssembly.
+        guesses = f"{word}.{place}", ".".join(reversed(word.split(".")))
+        if guess := next((each for each in guesses if each in OPS), None):
+            raise IRError(f"unknown operator {word!r}; did you mean {guess!r}?", at)
         raise IRError(unknown("operator", word, OPS), at)

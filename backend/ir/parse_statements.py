@@ -8,7 +8,7 @@ from backend.ir.errors import IRError, Position, count_error, unknown
 from backend.ir.floats import DECODE
 from backend.ir.module import Function, Module, StackSlot
 from backend.ir.operators import OPS
-from backend.ir.parse_atoms import read_declaration, read_literal, read_size
+from backend.ir.parse_atoms import read_declaration, read_literal, read_size, unknown_type
 from backend.ir.parse_expressions import ExpressionParser
 from backend.ir.tokens import LINE_END, Tokens, is_identifier
 from backend.ir.tree import STORE_KINDS, Body, Handler, Stmt, Var
@@ -87,7 +87,7 @@ class StatementParser(ExpressionParser):
             if not suffix:
                 raise IRError(f"{keyword} needs a type, as in {keyword}.i32", at)
             if suffix not in TYPES:
-                raise IRError(unknown("type", suffix, TYPES), at)
+                raise IRError(unknown_type(suffix), at)
             tokens.take()
             if keyword in STORE_KINDS:
                 return self._store(STORE_KINDS[keyword], TYPES[suffix], at)
@@ -95,7 +95,9 @@ class StatementParser(ExpressionParser):
         if word in OPS:
             raise IRError(f"the result of {word} must be assigned to a variable", at)
         if is_identifier(keyword) and keyword not in self._variables:
-            keywords = [*self._PLAIN, *self._TYPED, *STORE_KINDS]
+            keywords = [*self._PLAIN, *self._TYPED, *STORE_KINDS, "else", "with", "except"]
+            if keyword in keywords:
+                raise IRError(f"this {keyword!r} follows nothing that it can belong to", at)
             raise IRError(unknown("statement", keyword, keywords), at)
         raise tokens.expected("a statement")
 

@@ -1,5 +1,7 @@
 """From text to a checked module."""
 
+import io
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -53,6 +55,8 @@ def read_source(path: Path) -> str:
 @without_collection()
 def parse(text: str, path: str = "<text>") -> Module:
     """Parse and type-check a module. Raises `IRError`."""
+    lines = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
+    text = unicodedata.normalize("NFC", lines)
     try:
         module = _read_module(Tokens(text))
         check_module(module)
@@ -63,6 +67,8 @@ def parse(text: str, path: str = "<text>") -> Module:
 
 def parse_run(module: Module, function: str, args: Sequence[str]) -> Run:
     """A run whose arguments are given one by one, as on a command line."""
+    if function not in module.functions:
+        function = unicodedata.normalize("NFC", function)
     if function not in module.functions:
         raise IRError(unknown("function", function, module.functions))
     params = module.functions[function].params

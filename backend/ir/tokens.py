@@ -2,11 +2,13 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import TypeVar
 
 from backend.ir.errors import IRError, Position
+from backend.ir.limits import MAX_NESTING
 
 T = TypeVar("T")
 
@@ -24,12 +26,13 @@ _TOKEN = re.compile(
     | "(?:[^"\\]++|\\.)*+"                      # string; possessive, or it takes much memory
     | [-+]?nan:0\w* | [-+](?:inf|nan)\b
     | [-+]?\d(?:[eEpP][-+]|[\w.])*              # number
-    | \w[\w.]*                                  # name, or operator with its types
+    | \w[\w.\u0300-\u1dff]*                     # name, or operator with its types
     | -> | == | \S
     """,
     re.VERBOSE,
 )
-_IDENTIFIER = re.compile(r"[^\W\d]\w*")
+# The range holds the marks that combine with letters, which `\w` leaves out.
+_IDENTIFIER = re.compile(r"[^\W\d][\w\u0300-\u1dff]*")
 _OPENER = {")": "(", "]": "[", "}": "{"}
 _PAIRED = frozenset('()[]{}"')
 # Twice as quick as calling the class.
@@ -38,11 +41,16 @@ _position = partial(tuple.__new__, Position)
 
 @lru_cache(maxsize=1 << 12)
 def is_identifier(text: str) -> bool:
-    return _IDENTIFIER.fullmatch(text) is not None
+    return _IDENTIFIER.fullmatch(text) is not None and _is_plain(text)
+
+
+def _is_plain(text: str) -> bool:
+    """Whether it can be written with no escapes. The parser composes accents."""
+    return text.isprintable() and unicodedata.is_normalized("NFC", text)
 
 
 def quote(text: str) -> str:
-    return json.dumps(text, ensure_ascii=not text.isprintable())
+    return json.dumps(text, ensure_ascii=not _is_plain(text))
 
 
 def quote_name(name: str) -> str:
@@ -89,6 +97,9 @@ class Tokens:
             raise IRError("this string is never closed", at)
         if token not in _OPENER:
             unclosed.append(len(self.texts))
+            # The parser counts exactly. This spares reading the rest. A case has two brackets.
+            if len(unclosed) > 2 * MAX_NESTING + 2:
+                raise IRError(f"nested more than {MAX_NESTING} deep", at)
             return
         if not unclosed:
             raise IRError(f"this {token!r} closes nothing", at)

@@ -106,3 +106,11 @@ def rewrite(body: Body, change: Change) -> Body:
         return tuple(result)
 
     return statements(body)
+
+
+def rewrite_module(module: Module, change: Change) -> Module:
+    functions = {
+        name: function._replace(body=rewrite(function.body, change))
+        for name, function in module.functions.items()
+    }
+    return module._replace(functions=functions)

@@ -13,6 +13,7 @@ from backend.settings import Settings
 from backend.x86.forms import LEA
 from backend.x86.insn import Insn
 from backend.x86.object import CodeObject
+from backend.x86.stubs import ROUTINES
 
 _TEXT, _DATA, _ZEROS = ".text", ".data", ".bss"
 # The code reaches its data directly. Were that in a shared library, a program could take a copy of
@@ -32,8 +33,9 @@ def state_symbol(name: str) -> str:
 
 def elf_object(module: Module, settings: Settings, *, name: str) -> bytes:
     """Functions and data are global. A link-time constant is weak, so that C can define it."""
+    taken = "", state_symbol(name), "_GLOBAL_OFFSET_TABLE_"
     for definition in module.definitions():
-        if not definition.name or not definition.name.isprintable():
+        if definition.name in taken or not definition.name.isprintable():
             raise IRError(f"{definition.name!r} cannot be an ELF symbol", definition.at)
     settings.check()
     compiled = compile_module(module, settings)
@@ -77,6 +79,11 @@ def elf_object(module: Module, settings: Settings, *, name: str) -> bytes:
         functions.append(
             Symbol(function, _TEXT, offsets[function], size, SymbolType.FUNCTION, binding)
         )
+    # The unwinder's entries share their code, and so have no size and no frame of their own.
+    stubs = [each for each in ROUTINES if each in offsets]
+    functions += [
+        Symbol(each, _TEXT, offsets[each], 0, SymbolType.FUNCTION, Binding.LOCAL) for each in stubs
+    ]
     frames, starts = unwind_info(listings.values())
     to_code = [Relocation(at, elf.PC32, _SECTION_SYMBOLS[_TEXT], start) for at, start in starts]
 

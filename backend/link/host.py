@@ -15,7 +15,9 @@ def can_run_natively() -> bool:
 
 @cache
 def host_cpu() -> str:
-    """The highest setting of `cpu` whose code runs here. Requires `can_run_natively`."""
+    """The highest setting of `cpu` whose code runs here, or the lowest if none does."""
+    if not can_run_natively():
+        return "baseline"
     with Path("/proc/cpuinfo").open(encoding="ascii", errors="replace") as info:
         flags = set(next((line for line in info if line.startswith("flags")), "").split())
     best = "baseline"

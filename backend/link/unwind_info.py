@@ -1,4 +1,4 @@
-"""DWARF call-frame information, for debuggers, profilers and C++ runtimes."""
+"""DWARF call-frame information, for debuggers and profilers."""
 
 import struct
 from collections.abc import Iterable, Iterator

@@ -17,7 +17,7 @@ from backend.settings import ALLOCATORS, Settings
 from backend.wasm import import_wasm
 from ci.speed.measure import Row, fastest
 from ci.speed.shapes import GROWING, as_ir, as_wat
-from fuzz.referee import Trial
+from fuzz.trial import Trial
 from oracles.c.translate import standalone_c
 
 _SMALL, _LARGE = 5000, 50_000

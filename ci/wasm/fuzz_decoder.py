@@ -42,9 +42,8 @@ def examine(engine: wasmtime.Engine, data: bytes) -> tuple[str, str | None]:
         translate(data)
     except (Malformed, Invalid) as error:
         is_valid = _their_objection(engine, data) is None
-        return type(
-            error
-        ).__name__, f"wasmtime accepts it, in spite of {error}" if is_valid else None
+        problem = f"wasmtime accepts it, in spite of {error}" if is_valid else None
+        return type(error).__name__, problem
     except WasmError as error:
         return type(error).__name__, None
     except Exception as error:

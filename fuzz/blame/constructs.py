@@ -1,15 +1,14 @@
 """What a failure outside the backend is bucketed by: the constructs that its program needs."""
 
 from backend.ir import tree
-from backend.ir.checker import check_module
-from backend.ir.errors import IRError
+from backend.ir.checker import is_well_typed
 from backend.ir.module import Module
 from backend.ir.operators import Op
-from backend.ir.traverse import rewrite, walk_module
+from backend.ir.traverse import rewrite_module, walk_module
 from fuzz.case import Case, Symptom
 from fuzz.generate.mutate import alternatives
-from fuzz.referee import Referee, Trial
-from oracles.interp.engine import Budget
+from fuzz.referee import Referee
+from fuzz.trial import Trial
 
 _MAX_OPERATORS = 8
 
@@ -43,25 +42,14 @@ def needed_constructs(referee: Referee, case: Case, symptom: Symptom) -> frozens
     applications = [node for node in walk_module(module) if isinstance(node, tree.Apply)]
     if symptom.witness not in referee.others or not 1 < len(applications) <= _MAX_OPERATORS:
         return every
-    budget = Budget(steps=1000 + 2 * Trial(module).references[0].steps)
+    budget = Trial(module).budget_for_edits()
     trials = []
     for node in applications:
         for other in alternatives(node.op):
-            variant = _with(module, node, node.replace(op=other))
-            if _name(other) != _name(node.op) and variant is not None:
+            changes: dict[tree.Node, tree.Node] = {node: node.replace(op=other)}
+            variant = rewrite_module(module, changes.get)
+            if _name(other) != _name(node.op) and is_well_typed(variant):
                 trials.append((_name(node.op), Trial(variant, budget)))
     referee.check_others([trial for _, trial in trials], symptom.witness)
     bystanders = {name for name, trial in trials if trial.findings}
     return every - bystanders or every
-
-
-def _with(module: Module, old: tree.Node, new: tree.Node) -> Module | None:
-    functions = {
-        name: function._replace(body=rewrite(function.body, {old: new}.get))
-        for name, function in module.functions.items()
-    }
-    try:
-        check_module(changed := module._replace(functions=functions))
-    except IRError:
-        return None
-    return changed

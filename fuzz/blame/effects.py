@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from backend.ir.module import Address, Returns
 from backend.ssa import values as ssa
 from fuzz.blame.divergence import Divergence, may_be_equal, wrong_value
-from fuzz.blame.snapshots import Event
+from fuzz.blame.replica import Event
 from oracles.outcome import Aborted, Outcome
 
 

@@ -10,11 +10,14 @@ from fuzz import stages
 from fuzz.blame.cause import BACKEND
 from fuzz.blame.diagnose import diagnose
 from fuzz.blame.inquiry import Diagnosis
-from fuzz.blame.record import Recorder, Row, Snapshot
+from fuzz.blame.recorder import Recorder, Row, Snapshot
+from fuzz.building import build_image
 from fuzz.case import Case, Failure
-from fuzz.referee import Referee, Trial, build_image
+from fuzz.referee import Referee
+from fuzz.trial import Trial
 from oracles.describe import show_outcome
 from oracles.outcome import Outcome
+from oracles.roster import UNICORN
 
 #: Narrowing the suspects compiles dozens of variants, which is quick only for a small program.
 _MAX_NARROWED_OPS = 60
@@ -130,7 +133,7 @@ def explain_failure(
     def shown(outcome: Outcome) -> str:
         return "; ".join(show_outcome(module, module.runs[0]._replace(expected=None), outcome))
 
-    outcomes = trial.outcomes.get(failure.symptom.witness) or trial.outcomes.get("unicorn")
+    outcomes = trial.outcomes.get(failure.symptom.witness) or trial.outcomes.get(UNICORN)
     expected, actual = shown(trial.references[0]), shown(outcomes[0]) if outcomes else ""
     return Explanation(
         name, source, case, failure, expected, actual, diagnosis, _all_stages(trial, case)
@@ -140,8 +143,9 @@ def explain_failure(
 def _all_stages(trial: Trial, case: Case) -> list[Snapshot]:
     recorder = Recorder()
     image = build_image(trial, case.settings, recorder)
-    for function in case.module.functions if image else ():
-        assert image is not None
+    if image is None:
+        return recorder.snapshots
+    for function in case.module.functions:
         rows = []
         for offset, size, item in image.compiled.listed(function):
             if isinstance(item, Insn):

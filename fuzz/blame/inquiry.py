@@ -16,10 +16,12 @@ from fuzz.blame.effects import find_wrong_effect
 from fuzz.blame.lift import Place
 from fuzz.blame.machine import WrongStep, find_wrong_step, with_machine_code
 from fuzz.blame.passes import find_wrong_pass, state_after
-from fuzz.blame.record import Recorder, Snapshot
-from fuzz.blame.snapshots import run_lifted
+from fuzz.blame.recorder import Recorder, Snapshot
+from fuzz.blame.replica import run_lifted
+from fuzz.building import build_image
 from fuzz.case import Case, Failure, Kind
-from fuzz.referee import Referee, Trial, build_image
+from fuzz.referee import Referee
+from fuzz.trial import Trial
 from oracles.checkers.decoding import MISALIGNED
 from oracles.checkers.forms import check_encodings, wrong_effects
 from oracles.errors import HarnessError

@@ -83,9 +83,8 @@ class _Lifter:
         return Lifted(function, self._sigs, self._probes)
 
     def _probe(self, insn: Value) -> Stmt:
-        arguments = level = (
-            [] if _is_profiling(insn) else [a for a in insn.args if a.type is not None]
-        )
+        with_values = [arg for arg in insn.args if arg.type is not None]
+        arguments = level = [] if _is_profiling(insn) else with_values
         below: dict[Value, None] = {}
         for _ in range(_FOLDED_LEVELS):
             level = [
@@ -201,6 +200,5 @@ def _expression(value: Value) -> Expr:
 
 def _follow(edge: Edge[Value]) -> tree.Body:
     params = [_variable(param) for param in edge.target.params]
-    return tree.Assign(params, [_expression(arg) for arg in edge.args]), tree.Goto(
-        repr(edge.target)
-    )
+    passing = tree.Assign(params, [_expression(arg) for arg in edge.args])
+    return passing, tree.Goto(repr(edge.target))

@@ -12,8 +12,8 @@ from backend.x86.registers import register_name
 from backend.x86.syntax import format_insn
 from fuzz.blame.divergence import Divergence, may_be_equal, wrong_value
 from fuzz.blame.lift import Place
-from fuzz.blame.record import Held, Tag
-from fuzz.blame.snapshots import Event
+from fuzz.blame.recorder import Held, Tag
+from fuzz.blame.replica import Event
 from oracles.child import Child, ChildDied
 from oracles.machine import layout
 from oracles.machine.image import Image

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from backend.ssa.passes.apply_algebra import Rule, apply_algebra
 from fuzz.blame.divergence import Divergence, may_be_equal, wrong_value
 from fuzz.blame.lift import Lifted, lift
-from fuzz.blame.record import Snapshot
-from fuzz.blame.snapshots import Event, Replica, run_lifted
+from fuzz.blame.recorder import Snapshot
+from fuzz.blame.replica import Event, Replica, run_lifted
 from oracles.outcome import Aborted
 from oracles.subject import Subject
 

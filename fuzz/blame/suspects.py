@@ -19,22 +19,21 @@ from typing import Any
 
 import backend
 from backend.compiler import compile_module
-from backend.ir.checker import check_module
-from backend.ir.errors import IRError
+from backend.ir.checker import is_well_typed
 from backend.ir.module import Module
 from backend.settings import Settings
 from backend.x86.selector import RuleTable
 from fuzz.blame.cause import Cause
 from fuzz.blame.lift import Place
-from fuzz.case import Case, Failure
-from fuzz.finding import with_failing_run
+from fuzz.case import Case, Failure, with_failing_run
 from fuzz.generate.choices import SeededChoices
 from fuzz.generate.mutate import neighbours, with_new_inputs
 from fuzz.generate.program import generate
 from fuzz.reduce.reducer import PASSES
 from fuzz.reduce.view import View
-from fuzz.referee import Referee, Trial
+from fuzz.referee import Referee
 from fuzz.stages import SELECTION
+from fuzz.trial import Trial
 from oracles.interp.engine import Budget
 
 _ROOT = str(Path(backend.__file__).parent)
@@ -107,8 +106,7 @@ def narrow(
     candidates = {each for each in cause.suspects if innocence[each] <= limit}
 
     failing, passing = Counter(candidates), Counter[str]()
-    steps = sum(reference.steps for reference in Trial(case.module).references)
-    budget = Budget(steps=1000 + 2 * steps)
+    budget = Trial(case.module).budget_for_edits()
     for module in _neighbours(case.module, budget):
         neighbour = Case(module, case.settings)
         trial = _tried(referee, neighbour, budget)
@@ -147,9 +145,5 @@ def _neighbours(module: Module, budget: Budget) -> Iterator[Module]:
     """Each has more inputs, so that one which has the bug does not pass by luck."""
     choices, view = SeededChoices(0), View(module, budget)
     smaller = [edit() for edits in PASSES for edit in islice(edits(view), _SMALLER_PER_PASS)]
-    for each in [*smaller, *islice(neighbours(module, choices), _CHANGED)]:
-        try:
-            check_module(each)
-        except IRError:
-            continue
+    for each in filter(is_well_typed, [*smaller, *islice(neighbours(module, choices), _CHANGED)]):
         yield each._replace(runs=each.runs + with_new_inputs(each, choices, _INPUTS).runs)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from fuzz.blame.cause import BACKEND, EMULATOR, INTERPRETER, NO_MAJORITY
 from fuzz.case import Case, Failure, Kind
-from fuzz.referee import Referee, Trial
+from fuzz.referee import Referee
+from fuzz.trial import Trial
 from oracles import roster
 
 

@@ -22,6 +22,7 @@ from oracles.child import ChildDied
 from oracles.errors import HarnessError
 
 _CONNECT_SECONDS = 10
+_FETCH_SECONDS = 30
 #: How long a campaign waits while the scheduler has no worker at all.
 _WORKERLESS_SECONDS = 60
 
@@ -89,9 +90,9 @@ class ClusterPool:
 
     def _answer_of(self, future: Any) -> Any:
         try:
-            answer, cpu_seconds = future.result()
-        except (self._dask.KilledWorker, ChildDied) as death:
-            return ChildDied(str(death))
+            answer, cpu_seconds = future.result(_FETCH_SECONDS)
+        except (self._dask.KilledWorker, ChildDied, TimeoutError) as death:
+            return ChildDied(str(death) or "its answer was lost")
         except Exception as error:
             return HarnessError(f"on the cluster: {error}")
         self.remote_cpu_seconds += cpu_seconds
@@ -100,5 +101,7 @@ class ClusterPool:
     def close(self) -> None:
         with suppress(Exception):
             self._client.cancel(list(self._running))
-            self._client.run(remote.end, self._name, on_error="ignore")
+            self._client.run(
+                remote.end, self._name, on_error="ignore", callback_timeout=_CONNECT_SECONDS
+            )
         self._client.close(_CONNECT_SECONDS)

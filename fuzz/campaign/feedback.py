@@ -14,7 +14,7 @@ from random import Random
 from backend.regalloc.problem import Event
 from fuzz.campaign.plan import BATCH, Reach, Recipe
 
-_SEEDS_PER_BATCH = BATCH // 2
+SEEDS_PER_BATCH = BATCH // 2
 _LONGEST_EPOCH = 64
 #: What it costs to check any program, in operators.
 _OVERHEAD_OPS = 20
@@ -78,5 +78,5 @@ class Feedback:
         random = Random(self.seed << 32 | batch)
         return [
             smallest[event][1]
-            for event in random.choices(events, cum_weights=weights, k=_SEEDS_PER_BATCH)
+            for event in random.choices(events, cum_weights=weights, k=SEEDS_PER_BATCH)
         ]

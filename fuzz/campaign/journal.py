@@ -87,34 +87,20 @@ class Journal:
 
     @classmethod
     def from_json(cls, name: str, fields: dict[str, Any]) -> "Journal":
+        # A new campaign reads no record, and need not wait for this to be imported.
+        from fuzz.campaign.saved import validated
+
+        fields = validated(fields)
         plan, tally = Plan(**fields["plan"]), Tally(**fields["tally"])
         tally.checked_by, tally.drivers = Counter(tally.checked_by), Counter(tally.drivers)
-        tally.add(Tally())
-        samples = [Sample(float(a), float(b), *map(int, rest)) for a, b, *rest in fields["samples"]]
-        if not math.isfinite(samples[-1].seconds):
-            raise ValueError("it has no length")
-        limits = Limits(**fields["limits"])
-        counts = plan.seed, plan.size, plan.inputs, limits.programs, limits.findings
-        if (
-            not all(isinstance(each or 0, int) for each in counts)
-            or min(each or 0 for each in limits) < 0
-        ):
-            raise ValueError("its plan or its limits are not numbers")
-        panel = Panel(*(tuple(map(str, names)) for names in plan.panel))
-        return cls(
-            name,
-            plan._replace(panel=panel, seeds=(), operators=()),
-            str(fields["fingerprint"]),
-            limits,
-            fields["schedule"] and Schedule.from_json(fields["schedule"]),
-            float(fields["started"]),
-            float(fields["updated"]),
-            bool(fields["is_finished"]),
-            tally,
-            samples,
-            {event: int(count) for event, count in fields["reached"].items()},
-            fields["form_problems"] and list(map(str, fields["form_problems"])),
-        )
+        parts: dict[str, Any] = {
+            "plan": plan._replace(panel=Panel(*plan.panel)),
+            "limits": Limits(**fields["limits"]),
+            "schedule": fields["schedule"] and Schedule.from_json(fields["schedule"]),
+            "tally": tally,
+            "samples": [Sample(*each) for each in fields["samples"]],
+        }
+        return cls(name, **fields | parts)
 
 
 def _folder(corpus: Corpus) -> Path:
@@ -134,11 +120,13 @@ def read_journals(corpus: Corpus) -> tuple[list[Journal], list[IRError]]:
 
 def copy_journals(source: Corpus, target: Corpus) -> list[IRError]:
     journals, errors = read_journals(source)
-    ours = {each.name: each.updated for each in read_journals(target)[0]}
+    readable, unreadable = read_journals(target)
+    ours = {each.name: each.updated for each in readable}
+    ours |= {Path(error.path).stem: math.inf for error in unreadable}
     for journal in journals:
         if journal.updated > ours.get(journal.name, -math.inf):
             journal.copy_to(target)
-    return errors
+    return errors + unreadable
 
 
 def drop_old_schedules(corpus: Corpus, latest: Journal) -> None:
@@ -154,7 +142,7 @@ def drop_old_schedules(corpus: Corpus, latest: Journal) -> None:
 def running(corpus: Corpus, journal: Journal) -> Iterator[None]:
     """Keeps a campaign from being resumed while it runs. The lock goes with the process."""
     path = _folder(corpus) / f"{journal.name}.lock"
-    path.parent.mkdir(parents=True, exist_ok=True)
+    corpus.make_room(path)
     with path.open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

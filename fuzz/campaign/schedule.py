@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from fuzz.campaign.feedback import Feedback
+from fuzz.bounds import MAX_SIZE
+from fuzz.campaign.feedback import SEEDS_PER_BATCH, Feedback
 from fuzz.campaign.plan import BATCH, Checked, CheckTask, Reach, Recipe
 
 
@@ -51,23 +52,27 @@ class Schedule:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Schedule":
+        """The fields have the right types. Raises `ValueError` if they do not fit together."""
         saved = fields["feedback"]
-        arrived = {int(start): (n, _reach(each)) for start, (n, each) in saved["arrived"].items()}
-        counts, guide = Counter(saved["counts"]), _reach(saved["guide"])
-        feedback = Feedback(int(saved["seed"]), counts, guide, int(saved["settled"]), arrived)
-        pending = {
-            start: CheckTask(range(start, stop), list(map(_recipe, seeds)), 0)
-            for start, stop, seeds in fields["pending"]
-        }
-        return cls(feedback, int(fields["frontier"]), pending)
+        arrived = {start: (n, _reach(*each)) for start, (n, each) in saved["arrived"].items()}
+        counts, guide = Counter(saved["counts"]), _reach(*saved["guide"])
+        feedback = Feedback(saved["seed"], counts, guide, saved["settled"], arrived)
+        pending = {}
+        for start, stop, seeds in fields["pending"]:
+            if not 0 < stop - start <= BATCH or len(seeds) not in (0, SEEDS_PER_BATCH):
+                raise ValueError(f"the task at program {start} is not a part of a batch")
+            pending[start] = CheckTask(range(start, stop), _usable(seeds), 0)
+        return cls(feedback, fields["frontier"], pending)
 
 
-def _recipe(fields: list[Any]) -> Recipe:
-    recipe = Recipe(*fields)
-    return recipe._replace(mutations=tuple(recipe.mutations))
+def _usable(recipes: list[Recipe]) -> list[Recipe]:
+    if not all(0 <= (each.size or 0) <= MAX_SIZE for each in recipes):
+        raise ValueError("a seed's size is out of range")
+    return recipes
 
 
-def _reach(fields: list[Any]) -> Reach:
-    counts, smallest = fields
-    seeds = {event: ((ops, n), _recipe(recipe)) for event, ((ops, n), recipe) in smallest.items()}
-    return Reach(Counter(counts), seeds)
+def _reach(counts: dict[str, int], smallest: dict[str, tuple[tuple[int, int], Recipe]]) -> Reach:
+    if not smallest.keys() <= counts.keys():
+        raise ValueError("an event has a seed and no count")
+    _usable([recipe for _, recipe in smallest.values()])
+    return Reach(Counter(counts), smallest)

@@ -6,12 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from backend.ir.parser import parse
+from fuzz.bounds import DEFAULT_INPUTS
 from fuzz.campaign.plan import BATCH, Plan, Recipe
 from fuzz.case import Case, Origin
 from fuzz.generate import sweep
 from fuzz.generate.choices import SeededChoices
 from fuzz.generate.mutate import mutate, vary
-from fuzz.generate.program import DEFAULT_INPUTS, generate
+from fuzz.generate.program import generate
 
 #: Hypothesis draws one batch in this many. A draw costs fifty times a seeded choice.
 _HYPOTHESIS_PERIOD = 16

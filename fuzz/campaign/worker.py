@@ -24,7 +24,8 @@ from fuzz.case import Failure, Finding
 from fuzz.corpus import parse_entry
 from fuzz.extensions import define_operators
 from fuzz.finding import make_finding
-from fuzz.referee import Referee, Trial
+from fuzz.referee import Referee
+from fuzz.trial import Trial
 from oracles.checkers.forms import audit_forms
 from oracles.child import cpu_seconds
 from oracles.errors import HarnessError

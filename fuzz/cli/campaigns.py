@@ -1,19 +1,17 @@
 """The subcommand that runs a campaign."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
 
 from fuzz.cli import common
 from fuzz.cli.common import AGREED, INTERRUPTED, MISMATCH, finish, say
-from fuzz.cli.triage import bucket_facts
 from fuzz.wording import plural
 from oracles.roster import Panel
 
 if TYPE_CHECKING:
-    from fuzz.campaign.coordinator import Campaign
     from fuzz.campaign.journal import Journal, Limits
     from fuzz.campaign.plan import Plan
     from fuzz.campaign.pool import Pool
@@ -21,12 +19,15 @@ if TYPE_CHECKING:
 
 _POSITIVE = click.IntRange(min=1)
 _DEFAULT_SECONDS = 60
-_MAX_LISTED = 12
-_ENOUGH_PROGRAMS = 1000
 
 
 @click.command()
-@click.option("--time", "seconds", type=common.duration, help="[default: 60s, if no other limit]")
+@click.option(
+    "--time",
+    "seconds",
+    type=common.duration,
+    help="[default: 60s, without --programs or --cpu-time]",
+)
 @click.option("--cpu-time", type=common.duration, help="Stop after this much CPU time in all.")
 @click.option("--programs", type=_POSITIVE, metavar="N", help="Stop after this many programs.")
 @click.option("--max-findings", type=_POSITIVE, metavar="N", help="Stop after this many failures.")
@@ -92,8 +93,12 @@ def fuzz(
     with watching() as watcher:
         campaign = Campaign(journal, corpus, pool, watcher)
         campaign.run()
-    report = _report(campaign)
-    _summarize(report)
+    # Only now, since it imports the whole backend, and a first finding must not wait for that.
+    from fuzz.campaign.summary import report_of, summary_lines
+
+    report = report_of(campaign)
+    for line in summary_lines(report):
+        say(line)
     status = INTERRUPTED if campaign.was_interrupted else AGREED
     finish(MISMATCH if report["findings"] or report["form_problems"] else status, report)
 
@@ -153,7 +158,10 @@ def _resumed(corpus: "Corpus", plan: "Plan", limits: "Limits") -> "Journal":
     # Nothing that a corpus records is ever run, so these must be given again.
     if plan.fingerprint != journal.fingerprint:
         raise click.UsageError("give the same --cc, --from and --operators as when it began")
-    panel = Panel(old.panel.oracles, plan.panel.compilers)
+    try:
+        panel = Panel(common.oracle_list(",".join(old.panel.oracles)), plan.panel.compilers)
+    except ValueError as error:
+        raise click.UsageError(f"the campaign {journal.name} has an {error}") from None
     journal.plan = old._replace(panel=panel, seeds=plan.seeds, operators=plan.operators)
     if any(limits):
         used = journal.samples[-1]
@@ -162,77 +170,3 @@ def _resumed(corpus: "Corpus", plan: "Plan", limits: "Limits") -> "Journal":
             cpu_seconds=limits.cpu_seconds and limits.cpu_seconds + used.cpu_seconds,
         )
     return journal
-
-
-def _findings(campaign: "Campaign") -> list[dict[str, Any]]:
-    """One for each bucket that was hit, in the order of discovery, and for each draft left over."""
-    buckets = {
-        member.path: bucket for bucket in campaign.buckets.all() for member in bucket.members
-    }
-    findings: dict[Path, dict[str, Any]] = {}
-    for path, hits in campaign.filing.hits.items():
-        if bucket := buckets.get(path):
-            seconds = campaign.filing.reduce_seconds.get(path)
-            facts = bucket_facts(bucket) | {"reduce_seconds": seconds, "hits": 0}
-            findings.setdefault(bucket.path, facts)["hits"] += hits
-    for path, draft in campaign.drafts.items():
-        facts = {"kind": draft.kind.value, "ops": draft.ops, "failure": draft.summary}
-        findings[path] = {
-            "path": str(path),
-            **facts,
-            "reduce_seconds": None,
-            "status": "unreduced",
-            "hits": 1,
-        }
-    return list(findings.values())
-
-
-def _report(campaign: "Campaign") -> dict[str, Any]:
-    from fuzz.case import Kind
-    from fuzz.coverage import known_events
-
-    journal, findings = campaign.journal, _findings(campaign)
-    tally = journal.tally
-    return {
-        **vars(tally),
-        "checked_by": {name: tally.checked_by[name] for name in journal.plan.panel.names},
-        "seed": journal.plan.seed,
-        "seconds": campaign.seconds,
-        "cpu_seconds": campaign.cpu_seconds,
-        "cpu_seconds_to_first_finding": campaign.cpu_seconds_to_finding,
-        "findings": [each for each in findings if each["kind"] != Kind.EMULATOR.value],
-        "emulator_faults": [each for each in findings if each["kind"] == Kind.EMULATOR.value],
-        "reached": journal.reached,
-        "never_reached": [each for each in known_events() if each not in journal.reached],
-        "form_problems": journal.form_problems,
-    }
-
-
-def _summarize(report: dict[str, Any]) -> None:
-    programs, findings = report["programs"], report["findings"]
-    drivers = ", ".join(f"{count:,} {driver}" for driver, count in report["drivers"].items())
-    executed = report["executed_ops"] / max(report["ops"], 1)
-    rate = programs / report["cpu_seconds"]
-    say(f"{plural(programs, 'program')} in {report['seconds']:.0f}s, {rate:.0f} a CPU-second")
-    say(f"  by driver: {drivers or 'none'}; {report['discarded']:,} more discarded")
-    say(f"  {report['ops']:,} operators, {executed:.0%} executed; {report['executions']:,} runs")
-    # A campaign that stopped at an early finding has reached little, and the list would hide it.
-    if report["reached"] and (programs >= _ENOUGH_PROGRAMS or not findings):
-        missed = report["never_reached"]
-        more = ", ... (--json has them all)" if len(missed) > _MAX_LISTED else ""
-        say(f"  never reached: {', '.join(missed[:_MAX_LISTED]) or 'nothing'}{more}")
-    hits = plural(sum(each["hits"] for each in findings), "finding")
-    say(f"{hits} in {plural(len(findings), 'bucket')}" if findings else "no findings")
-    _list(findings)
-    if report["emulator_faults"]:
-        say(f"{plural(len(report['emulator_faults']), 'fault')} of Unicorn's alone")
-        _list(report["emulator_faults"])
-    for problem in report["form_problems"] or ():
-        say(f"instruction form {problem}")
-
-
-def _list(findings: list[dict[str, Any]]) -> None:
-    for finding in findings:
-        counts = plural(finding["ops"], "operator"), plural(finding["hits"], "hit")
-        facts = ", ".join([finding["status"], *counts])
-        say(f"  {finding['path']} ({facts}): {finding['failure'][:200]}")

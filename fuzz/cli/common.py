@@ -1,6 +1,7 @@
 """What the subcommands share: options, output, and the way from errors to exit statuses."""
 
 import functools
+import io
 import json
 import os
 import random
@@ -16,6 +17,7 @@ import click
 
 from backend.ir.errors import IRError
 from backend.settings import Settings
+from fuzz.bounds import DEFAULT_INPUTS, MAX_INPUTS, MAX_SIZE
 from oracles.c.compiler import Compiler
 from oracles.errors import HarnessError
 from oracles.roster import INTERPRETER, ORACLES, Panel, check_name, default_oracles
@@ -64,6 +66,9 @@ class Commands(click.Group):
     def invoke(self, context: click.Context) -> None:
         # So that SIGTERM unwinds, and ends child processes, just as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A file's name need not be text.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             super().invoke(context)
         except click.UsageError as error:
@@ -76,6 +81,11 @@ class Commands(click.Group):
         except (HarnessError, OSError) as error:
             click.echo(f"trine: {error}", err=True)
             finish(HARNESS_FAILED, {"error": str(error)})
+        except MemoryError as error:
+            # The traceback holds on to what filled the memory.
+            traceback.clear_frames(error.__traceback__)
+            click.echo("trine: out of memory", err=True)
+            finish(HARNESS_FAILED, {"error": "out of memory"})
         except KeyboardInterrupt:
             finish(INTERRUPTED, {"error": "interrupted"})
         except (click.exceptions.Exit, click.Abort):
@@ -129,18 +139,32 @@ oracles_option = click.option(
 )
 size_option = click.option(
     "--size",
-    type=click.IntRange(1, 100_000),
+    type=click.IntRange(1, MAX_SIZE),
     metavar="OPS",
     help="Operators in a program.  [default: mixed, 10 to 10,000]",
 )
 inputs_option = click.option(
-    "--inputs", type=click.IntRange(1, 10_000), default=16, metavar="N", help="Runs of a program."
+    "--inputs",
+    type=click.IntRange(1, MAX_INPUTS),
+    default=DEFAULT_INPUTS,
+    metavar="N",
+    help="Runs of a program.",
 )
 file_argument = click.argument("file", type=click.Path(path_type=Path))
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+
+class _Document(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        if Path(value).suffix.lower() in (".ir", ".wasm"):
+            self.fail("this is the name of a program, which could be overwritten", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+DOCUMENT = _Document(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 output_option = click.option("-o", "output", type=OUTPUT, help="Write here, not to stdout.")
-junit_option = click.option("--junit", type=OUTPUT, metavar="OUT", help="Also write JUnit XML.")
+junit_option = click.option("--junit", type=DOCUMENT, metavar="OUT", help="Also write JUnit XML.")
 seed_option = click.option(
     "--seed",
     type=click.IntRange(min=0),
@@ -170,7 +194,7 @@ def panel_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def deliver(text: str, output: Path | None) -> None:
-    from fuzz.corpus import write_atomically
+    from fuzz.atomic import write_atomically
 
     if output is None:
         say(text.removesuffix("\n"))
@@ -186,7 +210,7 @@ def refuse_overwriting(source: Path, output: Path | None, option: str) -> None:
 def write_junit(
     path: Path, suite: str, results: Sequence["Result"], errors: Sequence[IRError]
 ) -> None:
-    from fuzz.corpus import write_atomically
+    from fuzz.atomic import write_atomically
     from fuzz.junit import Result, junit_xml
 
     broken = [Result(error.path, "error", error.cause, str(error)) for error in errors]

@@ -59,11 +59,8 @@ def drill(
     for each in results:
         times = each.cpu_seconds, each.cpu_seconds_by_execution
         found = "".join(f"{'not found' if time is None else f'{time:.2f}':>14}" for time in times)
-        reduced = (
-            f"{each.reduce_seconds:13.2f}{each.ops:11}  {each.blamed:22}{each.path}"
-            if each.found
-            else ""
-        )
+        took = "not reduced" if each.reduce_seconds is None else f"{each.reduce_seconds:.2f}"
+        reduced = f"{took:>13}{each.ops:11}  {each.blamed:22}{each.path}" if each.found else ""
         say(f"{each.name:28}{found}{reduced}")
     status = AGREED if all(each.found for each in results) else MISMATCH
     finish(status, {"seed": seed, "bugs": [each._asdict() for each in results]})

@@ -73,13 +73,15 @@ def reduce(file: Path, output: Path | None, seconds: float, panel: Panel) -> Non
 
 @click.command()
 @common.file_argument
-@click.option("--html", type=common.OUTPUT, metavar="OUT", help="Also write all stages as a page.")
+@click.option(
+    "--html", type=common.DOCUMENT, metavar="OUT", help="Also write all stages as a page."
+)
 @common.panel_options
 @common.json_option
 def explain(file: Path, html: Path | None, panel: Panel) -> None:
     """Say where a failing file goes wrong, and why."""
+    from fuzz.atomic import write_atomically
     from fuzz.blame.explanation import explain_failure
-    from fuzz.corpus import write_atomically
     from fuzz.referee import Referee
     from fuzz.sources import load_runnable
 

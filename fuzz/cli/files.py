@@ -152,7 +152,7 @@ def compile(
     """Write an ELF object, by default FILE's name with .o, or print a stage of compilation."""
     from backend.dump import DUMPS, View
     from backend.link.elf import elf_object
-    from fuzz.corpus import write_atomically
+    from fuzz.atomic import write_atomically
     from fuzz.sources import load
     from oracles.c.translate import standalone_c
 

@@ -22,23 +22,6 @@ _corpus_option = click.option(
 )
 
 
-def bucket_facts(bucket: "Bucket") -> dict[str, Any]:
-    record = bucket.record
-    party, stage, rule, _ = record.cause or (None,) * 4
-    return {
-        "name": bucket.name,
-        "status": bucket.status.value,
-        "count": bucket.findings,
-        "path": str(bucket.path),
-        "kind": record.kind,
-        "ops": record.ops,
-        "failure": record.failure,
-        "cause": {"party": party, "stage": stage, "rule": rule},
-        "note": record.note,
-        "files": [str(member.path) for member in bucket.members],
-    }
-
-
 @click.command()
 @_corpus_option
 @click.option("--known", multiple=True, metavar="BUCKET", help="Mark a bucket as known.")
@@ -56,6 +39,7 @@ def triage(
     junit: Path | None,
 ) -> None:
     """Replay the findings, and list them by cause. Exits with 1 if a bug is new or back again."""
+    from fuzz.campaign.journal import read_journals
     from fuzz.corpus import Corpus
     from fuzz.junit import Result
     from fuzz.referee import Referee
@@ -68,6 +52,12 @@ def triage(
     with Referee(*panel) as referee:
         review = Review(referee, buckets)
         review.run()
+        journals, damaged = read_journals(buckets.corpus)
+        review.errors += damaged
+        if not (journals or damaged or buckets.corpus.programs()):
+            raise IRError("there is no .ir file here, and no campaign").locate(str(folder), "")
+        if journals and journals[-1].form_problems:
+            review.repeat_audit(journals[-1].plan.seed)
     marks = [(_bucket_named(name, buckets), name in known) for name in (*known, *unmark)]
     for bucket, is_known in marks:
         buckets.mark(bucket, is_known=is_known, note=note if is_known else "")
@@ -89,7 +79,7 @@ def triage(
     alarms = [*review.form_problems, *review.unseen, *(each for each in listed if each.is_alarm)]
     is_alarm = bool(alarms) and not is_marking
     report = {
-        "buckets": list(map(bucket_facts, listed)),
+        "buckets": [bucket.as_json() for bucket in listed],
         "form_problems": review.form_problems,
         "not_replayed": list(map(str, review.unchecked)),
         "errors": list(map(str, review.errors)),
@@ -136,11 +126,12 @@ def _junit_result(bucket: "Bucket") -> "Result":
 
 @click.command()
 @_corpus_option
-@click.option("-o", "output", type=common.OUTPUT, required=True, help="The page to write.")
+@click.option("-o", "output", type=common.DOCUMENT, required=True, help="The page to write.")
 @common.json_option
 def report(folder: Path, output: Path) -> None:
     """Write one HTML page about a corpus's findings and its latest campaign."""
-    from fuzz.corpus import Corpus, write_atomically
+    from fuzz.atomic import write_atomically
+    from fuzz.corpus import Corpus
     from fuzz.pages.report import report_page
 
     page, errors = report_page(Corpus(folder))
@@ -154,6 +145,7 @@ def report(folder: Path, output: Path) -> None:
 @common.json_option
 def merge(sources: tuple[Path, ...], folder: Path) -> None:
     """Add other corpora to this one. They are only read."""
+    from fuzz.campaign.journal import copy_journals
     from fuzz.corpus import Corpus
     from fuzz.triage import merge as merging
     from fuzz.triage.buckets import Buckets
@@ -163,10 +155,13 @@ def merge(sources: tuple[Path, ...], folder: Path) -> None:
             raise click.UsageError(f"{source} is the corpus itself, or holds it")
     target = Corpus(folder)
     target.prepare()
-    errors = [error for source in sources for error in merging.merge(Corpus(source), target)]
+    errors = []
+    with target.locked():
+        for other in map(Corpus, sources):
+            errors += [*merging.merge(other, target), *copy_journals(other, target)]
     buckets = Buckets(target).all()
     say(f"{folder} has {plural(len(buckets), 'bucket')}")
-    _finish_with(errors, {"buckets": list(map(bucket_facts, buckets))})
+    _finish_with(errors, {"buckets": [bucket.as_json() for bucket in buckets]})
 
 
 def _finish_with(errors: list[IRError], facts: dict[str, Any]) -> None:

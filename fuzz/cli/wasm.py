@@ -30,7 +30,7 @@ def import_(file: Path, output: Path | None, **limits: int | None) -> None:
     """Translate a WebAssembly module to the IR."""
     from backend.ir.traverse import count_ops
     from backend.wasm import read_wasm, translate
-    from fuzz.corpus import write_atomically
+    from fuzz.atomic import write_atomically
 
     common.refuse_overwriting(file, output, "-o")
     chosen = {name: value for name, value in limits.items() if value is not None}

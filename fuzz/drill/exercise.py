@@ -50,17 +50,12 @@ def drill(bug: Bug, folder: Path, seed: int, seconds: float, oracles: str) -> Re
                 f"the campaign for {bug.name} ended with status {campaign.returncode}"
             )
         report = json.loads(campaign.stdout)
-        for first in report["findings"][:1]:
-            if check(broken, first["path"]) == 1 and check(Trine(), first["path"]) == 0:
-                figures = (
-                    report["cpu_seconds_to_first_finding"],
-                    first["reduce_seconds"],
-                    first["ops"],
-                )
-                result = Result(bug.name, True, *figures, len(report["findings"]), first["path"])
-                blamed = first.get("cause", {}).get("stage", "")
-                return result._replace(blamed=blamed), first["kind"]
-        return Result(bug.name, found=False), ""
+        first = next(iter(report["findings"]), None)
+        if not first or check(broken, first["path"]) != 1 or check(Trine(), first["path"]) != 0:
+            return Result(bug.name, found=False), ""
+        figures = report["cpu_seconds_to_first_finding"], first["reduce_seconds"], first["ops"]
+        result = Result(bug.name, True, *figures, len(report["findings"]), first["path"])
+        return result._replace(blamed=first.get("cause", {}).get("stage", "")), first["kind"]
 
     with planted([bug]) as broken:
         result, kind = hunt()

@@ -16,8 +16,11 @@ from fuzz.generate.values import special
 
 _SHIFTS = ("shl", "shru", "shrs", "rotl", "rotr")
 _ARITHMETIC = ("add", "sub", "and", "or", "xor", "mul")
-_COMPARISONS = ("eq", "ne", "eq", "ne", "lts", "ges", "les", "gts", "ltu", "geu", "leu", "gtu")
-_DIVISIONS = ("divs", "divu", "rems", "remu", "divf", "remf", "divt", "divft")
+#: Against zero, these need only the zero and sign flags.
+_FLAG_TESTS = ("eq", "ne", "eq", "ne", "lts", "ges")
+_COMPARISONS = (*_FLAG_TESTS, "les", "gts", "ltu", "geu", "leu", "gtu")
+_WRAPPING_DIVISIONS = ("divs", "divu", "rems", "remu", "divf", "remf")
+_DIVISIONS = (*_WRAPPING_DIVISIONS, "divt", "divft")
 _FLOAT_ARITHMETIC = ("add", "sub", "mul", "div")
 _FLOAT_TESTS = [
     op.name for op in OPS.values() if op.type.bits == 32 and op.type.is_float and op.result is CC
@@ -212,9 +215,8 @@ def division_by_constant(scope: Scope, type: Type, operands: Operands) -> Expr:
 def division_of_variables(scope: Scope, type: Type, operands: Operands) -> Expr:
     """The dividend is an input as it came, and the divisor is changed only if it is even."""
     divisor = scope.apply(f"or.{type}", operands.plain(type), 1)
-    return scope.apply(
-        f"{scope.choices.pick(_DIVISIONS[:6])}.{type}", operands.plain(type), divisor
-    )
+    name = scope.choices.pick(_WRAPPING_DIVISIONS)
+    return scope.apply(f"{name}.{type}", operands.plain(type), divisor)
 
 
 def bit_trick(scope: Scope, type: Type, operands: Operands) -> Expr:
@@ -283,8 +285,11 @@ def signs(scope: Scope, type: Type, operands: Operands) -> Expr:
     value = operands.load(type) if scope.choices.percent(30) else operands.plain(type)
     for _ in range(scope.choices.between(1, 2)):
         name = scope.choices.pick(("neg", "abs", "copysign"))
-        more = [operands.load(type) if scope.choices.percent(50) else round_ratio(type, -1)]
-        value = scope.apply(f"{name}.{type}", value, *more[: name == "copysign"])
+        if name == "copysign":
+            sign = operands.load(type) if scope.choices.percent(50) else round_ratio(type, -1)
+            value = scope.apply(f"copysign.{type}", value, sign)
+        else:
+            value = scope.apply(f"{name}.{type}", value)
     return value
 
 
@@ -303,7 +308,7 @@ def arithmetic_against_zero(scope: Scope, type: Type, operands: Operands) -> Exp
     name = choices.pick((*_ARITHMETIC, "add", "sub", *_SHIFTS))
     right = _special(scope, number) if choices.percent(25) else operands.plain(number)
     value = scope.apply(f"{name}.{number}", operands.plain(number), right)
-    return _test(scope, value, 0, _COMPARISONS[: choices.pick((6, 6, 12))])
+    return _test(scope, value, 0, choices.pick((_FLAG_TESTS, _FLAG_TESTS, _COMPARISONS)))
 
 
 def test_of_a_bit(scope: Scope, type: Type, operands: Operands) -> Expr:

@@ -10,6 +10,7 @@ from fuzz.generate.values import LANDMARKS, extremes, interesting, landmarks, ne
 Arguments = tuple[Datum, ...]
 #: A data object, and the most that a pointer argument may be into it. With no name, it is null.
 PointerRoom = tuple[str, int]
+NO_ROOM = "", 0
 
 #: One run in this many has only landmarks for its numbers.
 _LANDMARK_PERIOD = 4

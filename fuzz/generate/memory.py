@@ -118,13 +118,11 @@ def _index(scope: Scope, room: int, operand: Operand) -> tuple[Expr, int]:
     index = scope.apply(f"and.{type}", operand(type), highest >> shift)
     if shift and scope.choices.percent(40):
         # Scaled at its own width, with top bits that the shift drops.
-        index = scope.apply(
-            f"or.{type}", index, scope.choices.between(1, (1 << shift) - 1) << type.bits - shift
-        )
-        scaled = scope.apply(f"shl.{type}", index, shift)
-        return scaled if type is I64 else scope.apply(
-            f"zx.i64.{type}", scaled
-        ), highest >> shift << shift
+        top_bits = scope.choices.between(1, (1 << shift) - 1) << type.bits - shift
+        scaled = scope.apply(f"shl.{type}", scope.apply(f"or.{type}", index, top_bits), shift)
+        if type is not I64:
+            scaled = scope.apply(f"zx.i64.{type}", scaled)
+        return scaled, highest >> shift << shift
     if type is not I64:
         index = scope.apply(f"{scope.choices.pick(('zx', 'sx'))}.i64.{type}", index)
     if shift:

@@ -6,17 +6,16 @@ from functools import cache
 from itertools import cycle
 
 from backend.ir import tree
-from backend.ir.checker import check_module
-from backend.ir.errors import IRError
+from backend.ir.checker import is_well_typed
 from backend.ir.module import Address, Module, Run
 from backend.ir.operators import OPS, Op
 from backend.ir.survey import Survey
-from backend.ir.traverse import rewrite, walk_module
+from backend.ir.traverse import rewrite_module, walk_module
 from backend.ir.tree import Const, Node
 from backend.ir.types import PTR, REF, Type
 from fuzz.case import Case
 from fuzz.generate.choices import Choices
-from fuzz.generate.inputs import distinct_inputs
+from fuzz.generate.inputs import NO_ROOM, distinct_inputs
 from fuzz.generate.program import random_settings
 from fuzz.generate.values import interesting, special
 from oracles.interp.engine import Budget
@@ -73,11 +72,7 @@ def _sites(module: Module) -> list[Node]:
 
 def _changed_at(module: Module, sites: Sequence[Node], choices: Choices) -> Module:
     changes = {site: _replacement(site, choices) for site in sites}
-    functions = {
-        name: function._replace(body=rewrite(function.body, changes.get))
-        for name, function in module.functions.items()
-    }
-    return module._replace(functions=functions)
+    return rewrite_module(module, changes.get)
 
 
 def _edited(module: Module, choices: Choices) -> Module:
@@ -99,7 +94,7 @@ def with_new_inputs(module: Module, choices: Choices, count: int) -> Module:
             literals[node.type].append(node.bits)
     pointers = [arg for run in module.runs for arg in run.args if isinstance(arg, Address)]
     into_data = [(str(symbol), offset) for symbol, offset in pointers if symbol in module.data]
-    room = max(into_data, default=("", 0))
+    room = max(into_data, default=NO_ROOM)
     first = module.runs[0]
     types = module.signature(first.function).params
     inputs = distinct_inputs(choices, types, literals, room, count)
@@ -115,7 +110,7 @@ def vary(module: Module, choices: Choices, inputs: int, *, edits: bool) -> Case:
         edited = _edited(module, choices)._replace(
             runs=tuple(choices.shuffled(own + fresh)[:inputs])
         )
-        if _is_well_typed(edited) and (edited := with_defined_runs(edited, _USER_BUDGET)).runs:
+        if is_well_typed(edited) and (edited := with_defined_runs(edited, _USER_BUDGET)).runs:
             varied = edited
     return Case(varied, random_settings(choices, allocates=Survey(varied).allocates))
 
@@ -126,16 +121,8 @@ def with_defined_runs(module: Module, budget: Budget) -> Module:
     return module._replace(runs=tuple(runs))
 
 
-def _is_well_typed(module: Module) -> bool:
-    try:
-        check_module(module)
-    except IRError:
-        return False
-    return True
-
-
 def _is_sound(module: Module) -> bool:
-    if not _is_well_typed(module):
+    if not is_well_typed(module):
         return False
     interpreter = Interpreter(module, _BUDGET)
     return not any(isinstance(interpreter.run(run).ending, Aborted) for run in module.runs)

@@ -241,16 +241,15 @@ def while_loop(scope: Scope, budget: int) -> list[Stmt]:
     return [*code, tree.Catch([done], [(tree.Loop(tuple(body)),), ()])]
 
 
-PATTERNS: tuple[control.Production, ...] = (
+_REPEATABLE: tuple[control.Production, ...] = (
     pressure,
     memory_traffic,
     short_branch,
     guarded_trap,
     late_trap,
     related_checks,
-    while_loop,
-    initialization,
 )
+PATTERNS = (*_REPEATABLE, while_loop, initialization)
 
 
 def repeated(scope: Scope, budget: int) -> list[Stmt]:
@@ -262,7 +261,7 @@ def repeated(scope: Scope, budget: int) -> list[Stmt]:
     counter = _new(scope, Const(type, 2), code)
     loop: list[Stmt] = [tree.Label(top)]
     with control.nested(scope, loop, repeats=2):
-        loop += scope.choices.pick((guarded_trap, late_trap, *PATTERNS[:6]))(scope, budget - 5)
+        loop += scope.choices.pick((guarded_trap, late_trap, *_REPEATABLE))(scope, budget - 5)
     scope.spend(3)
     loop.append(tree.Assign([counter], [scope.apply(f"sub.{type}", counter, 1)]))
     loop.append(tree.If(scope.apply(f"ne.{type}", counter, 0), (tree.Goto(top),)))

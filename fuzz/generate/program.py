@@ -11,15 +11,15 @@ from backend.settings import (
     REGISTER_LIMITS,
     Settings,
 )
+from fuzz.bounds import DEFAULT_INPUTS
 from fuzz.case import Case
 from fuzz.generate import calls, control, functions, memory, statements
 from fuzz.generate.choices import Choices
-from fuzz.generate.inputs import distinct_inputs
+from fuzz.generate.inputs import NO_ROOM, distinct_inputs
 from fuzz.generate.patterns import PATTERNS, repeated
 from fuzz.generate.profile import Profile
 from fuzz.generate.scope import Grammar, Program, Scope
 
-DEFAULT_INPUTS = 16
 # Small programs make a bug quick to find and reduce; large ones fill the registers.
 _MIXED_SIZES = (10, 20, 20, 30, 30, 40, 40, 40, 60, 60, 60, 60, 100, 100, 150, 300)
 
@@ -60,7 +60,7 @@ def generate(
     entry = functions.entry_function(scope, program.size)
 
     types = [param.type for param in entry.params]
-    room = "", 0
+    room = NO_ROOM
     if PTR in types:
         data = memory.raw_data(program)
         room = data.name, data.size - memory.REACH

@@ -3,7 +3,7 @@
 import re
 
 from fuzz.blame.explanation import Explanation
-from fuzz.blame.record import Snapshot
+from fuzz.blame.recorder import Snapshot
 from fuzz.pages import render
 from fuzz.pages.flowchart import HEIGHT, WIDTH, flowchart
 

@@ -68,7 +68,7 @@ def _operands(view: View) -> Iterator[tuple[Function, Expr]]:
 
 def replace_by_value(view: View) -> Iterator[Edit]:
     """A literal, or else a new parameter, since a literal may be compiled differently."""
-    entries = {name for name, each in view.module.functions.items() if view.is_entry(each)}
+    entries = view.entries()
     for function, node in _operands(view):
         value = as_argument((view.observed[node] or [0])[0], node.type)
         if isinstance(value, Address):

@@ -55,7 +55,7 @@ def return_early(view: View) -> Iterator[Edit]:
             body = (*body, tree.Return([tree.Const(value.type, 0)]))
         return with_function(view.module, function._replace(results=(value.type,), body=body))
 
-    entries = {name for name, each in view.module.functions.items() if view.is_entry(each)}
+    entries = view.entries()
     for function, body in view.bodies():
         for index, stmt in enumerate(body if function.name in entries else ()):
             operands = [inner for arg in stmt.args for inner in arg.args]

@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from backend.ir import tree
-from backend.ir.checker import check_module
-from backend.ir.errors import IRError
+from backend.ir.checker import is_well_typed
 from backend.ir.module import Module
 from backend.ir.parser import parse
 from backend.ir.printer import format_module
 from backend.ir.traverse import assigned_by, is_op, walk
 from backend.ir.types import Type
 from backend.settings import REGISTER_LIMITS, Settings
-from fuzz.case import Case, Failure, Symptom
+from fuzz.case import Case, Failure, Symptom, with_failing_run
 from fuzz.reduce import calls, expressions, interface, statements
 from fuzz.reduce.rename import renamed
 from fuzz.reduce.view import Edit, View, without_unused
-from fuzz.referee import Referee, Trial
-from oracles.interp.engine import Budget
+from fuzz.referee import Referee
+from fuzz.trial import Trial
 
 #: Those that remove the most for each try come first.
 PASSES: list[Callable[[View], Iterator[Edit]]] = [
@@ -106,17 +105,14 @@ class Reducer:
         self._symptom: Symptom = failure.symptom
         self._deadline = time.monotonic() + seconds
         self._tried: set[int] = set()
-        self.failure = failure
+        case, self.failure = with_failing_run(case, failure)
         self.tries = 0
 
-        runs = case.module.runs
-        chosen = runs[failure.run or 0 :][:1]
-        module = case.module._replace(runs=tuple(run._replace(expected=None) for run in chosen))
+        runs = tuple(run._replace(expected=None) for run in case.module.runs)
+        module = case.module._replace(runs=runs)
         # Through text, so that no node is shared.
         self.best = Case(parse(format_module(module)), case.settings)
-        steps = sum(reference.steps for reference in Trial(self.best.module).references)
-        # An edit that makes a loop endless must be refused quickly.
-        self._budget = Budget(steps=1000 + 2 * steps)
+        self._budget = Trial(self.best.module).budget_for_edits()
         self._weight = weight(self.best.module)
         self._view = View(self.best.module, self._budget)
 
@@ -145,11 +141,7 @@ class Reducer:
                 return
 
     def _try(self, module: Module) -> bool:
-        if weight(module) >= self._weight:
-            return False
-        try:
-            check_module(module)
-        except IRError:
+        if weight(module) >= self._weight or not is_well_typed(module):
             return False
         fingerprint = hash((format_module(module), self.best.settings))
         if fingerprint in self._tried:
@@ -167,8 +159,11 @@ class Reducer:
             settings = self.best.settings._replace(**{name: plain})
             if settings != self.best.settings:
                 self._accept_if_failing(self.best._replace(settings=settings))
+        registers = self.best.settings.registers
+        if registers == REGISTER_LIMITS[-1]:
+            return
         # A bug that needs a shortage of registers needs the fewest values when it is worst.
-        for limit in range(REGISTER_LIMITS[0], self.best.settings.registers % REGISTER_LIMITS[-1]):
+        for limit in range(REGISTER_LIMITS[0], registers):
             fewer = self.best.settings._replace(registers=limit)
             if self._accept_if_failing(self.best._replace(settings=fewer)):
                 return

@@ -59,11 +59,10 @@ class View:
             node for _, node in self.nodes if isinstance(node, tree.AnyCall) and node.callee == name
         ]
 
-    def is_entry(self, function: Function) -> bool:
-        """Whether only `run` lines call it, so that its signature is free to change."""
-        is_run = any(run.function == function.name for run in self.module.runs)
-        mentions = (names_in(each) for each in self.module.functions.values())
-        return is_run and not any(function.name in names for names in mentions)
+    def entries(self) -> set[str]:
+        """The functions that only `run` lines call, so that their signatures are free to change."""
+        run = {run.function for run in self.module.runs}
+        return run.difference(*map(names_in, self.module.functions.values()))
 
     def replacing(self, function: Function, replacements: Mapping[Node, Node | Body]) -> Module:
         return with_function(self.module, replaced(function, replacements))

@@ -4,21 +4,31 @@ There is no index. Buckets are formed whenever the records are read, so two corp
 into one folder are still right.
 """
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from backend.ir.errors import IRError
 from fuzz.blame.cause import BACKEND, EMULATOR, Cause
 from fuzz.case import Finding
-from fuzz.corpus import RECORDS, Corpus, digest_of, format_finding, read_leniently, read_record
+from fuzz.corpus import (
+    RECORDS,
+    Corpus,
+    NewerFormat,
+    digest_of,
+    format_finding,
+    read_leniently,
+    read_record,
+)
 from fuzz.triage.record import Record, Replay, Status
 
 _MAX_FLAKY = 5
+_MAX_NAME_BYTES = 255
 
 
 class Member(NamedTuple):
@@ -60,6 +70,22 @@ class Bucket(NamedTuple):
         is_emulators = cause is not None and cause.party == EMULATOR
         return self.status in (Status.NEW, Status.BACK_AGAIN) and not is_emulators
 
+    def as_json(self) -> dict[str, Any]:
+        record = self.record
+        party, stage, rule, _ = record.cause or (None,) * 4
+        return {
+            "name": self.name,
+            "status": self.status.value,
+            "count": self.findings,
+            "path": str(self.path),
+            "kind": record.kind,
+            "ops": record.ops,
+            "failure": record.failure,
+            "cause": {"party": party, "stage": stage, "rule": rule},
+            "note": record.note,
+            "files": [str(member.path) for member in self.members],
+        }
+
     def holds(self, cause: Cause | None) -> bool:
         causes = [member.record.cause for member in self.members]
         return any(cause and own and own.is_same_bug(cause) for own in causes)
@@ -73,7 +99,12 @@ class Buckets:
         self.errors: dict[Path, IRError] = {}
 
     def _record_path(self, reproducer: Path) -> Path:
-        return self._records / f"{reproducer.relative_to(self.corpus.folder)}.json"
+        path = self._records / f"{reproducer.relative_to(self.corpus.folder)}.json"
+        if len(os.fsencode(path.name)) > _MAX_NAME_BYTES:
+            raise IRError("its name is too long for it to have a record").locate(
+                str(reproducer), ""
+            )
+        return path
 
     def _read(self, file: Path) -> Member | None:
         path = self.corpus.folder / file.relative_to(self._records).with_suffix("")
@@ -88,36 +119,45 @@ class Buckets:
         return list(filter(None, map(self._read, sorted(self._records.rglob("*.json")))))
 
     def members(self) -> list[Member]:
-        return [each for each in self._every_record() if each.path.exists()]
+        return [each for each in self._every_record() if each.path.is_file()]
 
     def all(self) -> list[Bucket]:
         return group(self.members())
 
     def save(self, member: Member) -> None:
-        member.record.digest = digest_of(read_leniently(member.path))
-        self.corpus.write_record(self._record_path(member.path), member.record.as_json())
+        """A damaged record is moved aside. Raises `NewerFormat` rather than replace one such."""
+        file = self._record_path(member.path)
+        with self.corpus.locked():
+            self.corpus.make_room(file)
+            if file.exists() and self._read(file) is None:
+                if isinstance(error := self.errors.get(member.path), NewerFormat):
+                    raise error
+                file.replace(file.with_suffix(".bad"))
+            member.record.digest = digest_of(read_leniently(member.path))
+            self.corpus.write_record(file, member.record.as_json())
 
     @contextmanager
-    def changing(self, path: Path) -> Iterator[list[Record]]:
+    def changing(self, path: Path) -> Iterator[Record | None]:
         """Gives a reproducer's record, if it still has one, and saves it afterwards."""
         with self.corpus.locked():
             member = self._read(self._record_path(path)) if path.exists() else None
-            yield [member.record] if member else []
+            yield member.record if member else None
             if member:
                 self.save(member)
 
     def note_replay(self, path: Path, replay: Replay) -> bool:
         """Says whether the bug has just come back."""
-        with self.changing(path) as records:
-            was_fixed = any(record.replay is Replay.PASSES for record in records)
-            for record in records:
-                record.see(replay)
+        with self.changing(path) as record:
+            if record is None:
+                return False
+            was_fixed = record.replay is Replay.PASSES
+            record.see(replay)
         return was_fixed and replay is Replay.FAILS
 
     def mark(self, bucket: Bucket, *, is_known: bool, note: str = "") -> None:
         for member in bucket.members:
-            with self.changing(member.path) as records:
-                for record in records:
+            with self.changing(member.path) as record:
+                if record is not None:
                     record.mark(is_known=is_known, note=note)
 
     def follow_renamed_files(self) -> None:
@@ -160,6 +200,8 @@ class Buckets:
             words = re.findall("[a-z0-9]+", str(record.cause).removeprefix(BACKEND).lower())
             stem = "-".join(words)[:48].rstrip("-")
             path = self.corpus.folder / f"{stem}-{digest_of(text)[:6]}.ir"
+            while isinstance(self.errors.get(path), NewerFormat):
+                path = path.with_stem(f"{path.stem}-again")
             self.corpus.write(path, text.encode())
             self.save(Member(path, record))
             return path, True

@@ -93,6 +93,6 @@ class Filing:
     def save(self) -> None:
         while self._unsaved:
             path = self._unsaved.pop()
-            with self._buckets.changing(path) as records:
-                for record in records:
+            with self._buckets.changing(path) as record:
+                if record is not None:
                     record.hits[self._campaign] = self.hits[path]

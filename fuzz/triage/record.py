@@ -84,19 +84,7 @@ class Record:
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Record":
-        cause = None
-        if fields["cause"] is not None:
-            party, stage, rule, suspects = fields["cause"]
-            cause = Cause(str(party), str(stage), str(rule), frozenset(map(str, suspects)))
-        hits = {campaign: int(count) for campaign, count in fields["hits"].items()}
-        plain = {name: convert(fields[name]) for name, convert in _PLAIN_FIELDS.items()}
-        return cls(cause=cause, hits=hits, **plain)
+        # Most campaigns read no record, and need not wait for this to be imported.
+        from msgspec import convert
 
-
-_PLAIN_FIELDS: dict[str, Any] = {
-    **dict.fromkeys(("kind", "failure", "digest", "note"), str),
-    **dict.fromkeys(("seen_at", "returned_at", "marked_at"), float),
-    **dict.fromkeys(("is_replaceable", "is_known"), bool),
-    "ops": int,
-    "replay": Replay,
-}
+        return convert(fields, cls)

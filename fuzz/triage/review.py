@@ -8,7 +8,6 @@ from backend.ir.traverse import count_ops
 from fuzz import corpus
 from fuzz.blame.cause import BACKEND, Cause
 from fuzz.blame.diagnose import diagnose
-from fuzz.campaign.journal import read_journals
 from fuzz.case import Case, Failure, Origin
 from fuzz.corpus import Entry, NewerFormat
 from fuzz.finding import can_replay, make_finding, recurrence
@@ -79,10 +78,9 @@ class Review:
             [each for each in self._corpus.drafts() if each not in self._records]
         ):
             self._attempt(self._sort, path, entry)
-        journals, _ = read_journals(self._corpus)
-        if journals and journals[-1].form_problems:
-            cpu = self._referee.machines.get(NATIVE)
-            self.form_problems = audit_forms(cpu, journals[-1].plan.seed)
+
+    def repeat_audit(self, seed: int) -> None:
+        self.form_problems = audit_forms(self._referee.machines.get(NATIVE), seed)
 
     def _attempt(self, step: Callable[[Path, Entry], None], path: Path, entry: Entry) -> None:
         try:
@@ -97,20 +95,26 @@ class Review:
                 entry = corpus.load(path)
             except IRError as error:
                 # Unless a campaign has just put it in a bucket.
-                self.errors += [error] * path.exists()
+                if path.exists():
+                    self.errors.append(error)
                 continue
             if path in self._records and not entry.witness:
                 entry = entry._replace(
                     header={**entry.header, "failure": self._records[path].failure}
                 )
             if entry.witness and not can_replay(self._referee, entry):
+                if path not in self.unchecked and path not in self._records:
+                    # Its header may be wrong, and the oracles at hand may see it fail.
+                    self._attempt(self._check, path, entry)
                 self.unchecked[path] = entry.witness
             elif not isinstance(self._buckets.errors.get(path), NewerFormat):
                 yield path, entry
 
     def _check(self, path: Path, entry: Entry) -> None:
         """A file that is no finding may make one."""
-        if entry.module.runs and (found := first_failure(self._referee, entry)):
+        if not entry.module.runs:
+            raise IRError("there is no run line, so nothing can be checked")
+        if found := first_failure(self._referee, entry):
             self._corpus.store_draft(make_finding(*found, Origin(None, path.name), self._referee))
 
     def _replay(self, path: Path, entry: Entry) -> None:

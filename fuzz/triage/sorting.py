@@ -11,8 +11,9 @@ from fuzz.corpus import Entry
 from fuzz.export import c_reproducer
 from fuzz.finding import make_finding, recurrence
 from fuzz.reduce.reducer import Reducer
-from fuzz.referee import Referee, Trial
+from fuzz.referee import Referee
 from fuzz.triage.filing import Known, Sorted
+from fuzz.trial import Trial
 from oracles.c.oracle import COracle
 
 

@@ -14,7 +14,7 @@ from backend.ir.survey import Site
 from backend.ir.tree import Body, Expr, Handler, Node, Var
 from backend.ir.types import PTR, Type
 from oracles.c.names import Names
-from oracles.c.operators import c_literal, c_operator, c_string, c_type
+from oracles.c.operators import c_literal, c_operator, c_place, c_string, c_type
 
 # A longer expression is cut, since C compilers limit how deep parentheses may nest.
 _MAX_EXPRESSION = 400
@@ -234,7 +234,7 @@ class BodyWriter:
         # C does not let a struct be assigned from one that partly overlaps it.
         if node.type.is_vector:
             value = self._now(node.type, value)
-        self._code.append(f"*(any_{c_type(node.type)} *)({' + '.join(place)}) = {value};")
+        self._code.append(f"{c_place(node.type, ' + '.join(place))} = {value};")
 
     def _checkbound(self, node: tree.CheckBound) -> None:
         index, limit = self._operands(node)

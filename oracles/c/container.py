@@ -8,6 +8,7 @@ from typing import Any
 
 import docker
 from docker.errors import DockerException, ImageNotFound
+from docker.utils import kwargs_from_env
 from docker.utils.socket import consume_socket_output, demux_adaptor, frames_iter
 
 from oracles.c.workplace import Command, Ended
@@ -45,6 +46,10 @@ def _engine_errors(image: str) -> Iterator[None]:
 
 def require_image(image: str) -> None:
     with _engine_errors(image):
+        # A command's input ends by closing half of the connection, which these cannot do.
+        address = kwargs_from_env()
+        if address.get("tls") or address.get("base_url", "").startswith(("ssh:", "https:")):
+            raise HarnessError("the Docker engine must be on a Unix socket or plain TCP")
         client = docker.from_env()
         try:
             client.images.get(image)

@@ -8,7 +8,7 @@ from pathlib import Path
 from backend.ir.floats import ANY_NAN
 from backend.ir.module import ANY_ADDRESS, Address, Datum, Raises, Returns, Run, Traps
 from backend.ir.types import I64, REF, Type
-from oracles.c.operators import c_literal, c_string, c_type
+from oracles.c.operators import c_literal, c_place, c_string, c_type
 from oracles.c.styles import Style
 from oracles.c.translate import TYPES, Translation, helper_definitions
 from oracles.outcome import Outcome, PartlyFixed, Unfixed
@@ -176,7 +176,7 @@ class _Checks:
         elif value == ANY_NAN:
             self.lines.append(f'expect_nan("{what}", {place}, {type.size});')
         elif type is REF and value:
-            self._expect_that(f"{what} is not null", f"*(any_u64 *)({place})")
+            self._expect_that(f"{what} is not null", c_place(REF, place))
         elif value != ANY_ADDRESS:
             self.lines.append(f'expect("{what}", {place}, {type.size}, {self._value(value, I64)});')
 

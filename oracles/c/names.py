@@ -6,7 +6,7 @@ from backend.ir.module import LabelName, Module, Symbol
 from backend.ir.operators import Op
 from backend.ir.survey import Survey
 from backend.ir.types import Signature, Type
-from oracles.c.operators import c_type
+from oracles.c.operators import c_place, c_type
 from oracles.c.styles import Style
 
 
@@ -58,6 +58,6 @@ def in_words(array: str, types: Sequence[Type]) -> list[str]:
     places = []
     offset = 0
     for type in types:
-        places.append(f"*(any_{c_type(type)} *)({array} + {offset})")
+        places.append(c_place(type, f"{array} + {offset}"))
         offset += type.words
     return places

@@ -142,8 +142,8 @@ _CONVERSION = {
 
 _ANY_TYPE = {
     "select": "return a ? b : c;",
-    "load": "(*(any_$T *){0})",
-    "field": "(*(any_$T *)({0} + {1}))",
+    "load": "((struct any_$T *){0})->v",
+    "field": "((struct any_$T *)({0} + {1}))->v",
     "alloc": "allocate_object(8 * {0} + {1})",
 }
 
@@ -156,6 +156,10 @@ def c_type(type: Type) -> str:
     if type.is_vector:
         return f"vec{type.bits}"
     return type.name if type.is_float else f"u{type.bits}"
+
+
+def c_place(type: Type, address: str) -> str:
+    return f"((struct any_{c_type(type)} *)({address}))->v"
 
 
 def c_literal(type: Type, bits: int) -> str:

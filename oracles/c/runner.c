@@ -1,5 +1,5 @@
 /* The main program of a batch. It reads requests on standard input, and answers each on standard
-   output; oracle.py is the other end. All numbers are 64-bit words. The prelude, the helpers
+   output; batch.py is the other end. All numbers are 64-bit words. The prelude, the helpers
    of all operators and MAX_TRACE are put in front of this file. */
 
 #include <pthread.h>

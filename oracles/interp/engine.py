@@ -146,6 +146,9 @@ class Engine:
                 self._frame_bytes = with_first
                 results = self._activate(results.routine, results.args, results.context)
             return results
+        except Inconclusive as error:
+            # Or the traceback of a runaway recursion would take gigabytes.
+            raise error.with_traceback(None) from None
         finally:
             self._frame_bytes = before
 

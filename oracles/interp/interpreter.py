@@ -79,7 +79,7 @@ class Interpreter:
         args = [memory.value_of(arg) for arg in run.args]
         try:
             # Every Python frame stands for a node, and a frame's budget covers its nodes.
-            with deep_recursion(engine.budget.frame_bytes // 2):
+            with deep_recursion(engine.budget.frame_bytes // 2), without_collection():
                 results = engine.call(routine, args, context=0)
             return Returns(tuple(map(memory.datum_of, results, routine.signature.results))), []
         except Trapped as trapped:

@@ -1,5 +1,7 @@
 """Shapes that are too large for the generator to make often."""
 
+from backend import Settings, parse
+from backend.regalloc.problem import Event
 from tests.support import assert_passes
 
 
@@ -52,3 +54,17 @@ def test_deep_recursion_and_a_large_slot(referee):
     run sum(50000) == 1250025000
     run far() == 7, 0"""
     assert_passes(referee, text)
+
+
+def test_ten_thousand_blocks(backend_referee):
+    ladder = [f"if eq.i32(a, {number}) {{ return {-number} }}" for number in range(5000)]
+    text = "\n".join(["func f(a: i32) -> i32 {", *ladder, "return 1 }", "run f(4999) == -4999"])
+    assert backend_referee.examine(parse(text), [Settings()]).failures == []
+
+
+def test_a_crowd_of_live_values(backend_referee):
+    made = [f"var v{number}: i64 = mul.i64(a, {number + 3})" for number in range(400)]
+    used = [f"a = sub.i64(v{number}, a)" for number in range(400)]
+    text = "\n".join(["func f(a: i64) -> i64 {", *made, *used, "return a }", "run f(7)"])
+    trial = backend_referee.examine(parse(text), [Settings(allocator="coloring")])
+    assert trial.failures == [] and Event.THINNED.value in trial.events

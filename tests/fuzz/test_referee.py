@@ -8,10 +8,11 @@ from backend.compiler import compile_module
 from backend.ir.parser import parse
 from backend.settings import Settings
 from backend.x86.object import CodeObject
-from fuzz import referee as referee_module
+from fuzz import building
 from fuzz.case import Kind
-from fuzz.referee import Referee, Trial
+from fuzz.referee import Referee
 from fuzz.replay import Replayed
+from fuzz.trial import Trial
 from tests.support import needs_x86
 
 MODULE = parse("func f(a: i8) -> i8 { return a }\nrun f(1) == 1")
@@ -22,14 +23,14 @@ def kinds(trial):
 
 
 def test_a_compiler_exception(backend_referee, monkeypatch):
-    monkeypatch.setattr(referee_module, "compile_module", lambda *args: {}["missing"])
+    monkeypatch.setattr(building, "compile_module", lambda *args: {}["missing"])
     trial = backend_referee.examine(MODULE, [Settings()])
     assert kinds(trial) == [(Kind.COMPILER_CRASH, "compiler")]
     assert "KeyError in test_referee.py" in trial.failures[0].message
 
 
 def test_an_instruction_that_the_backend_cannot_print(backend_referee, monkeypatch):
-    monkeypatch.setattr("backend.x86.syntax.register_name", lambda reg, bits: {}[bits])
+    monkeypatch.setattr("oracles.checkers.decoding._text_of", lambda *operands: {}["missing"])
     trial = backend_referee.examine(MODULE, [Settings()])
     assert kinds(trial) == [(Kind.COMPILER_CRASH, "compiler")]
 
@@ -39,8 +40,8 @@ def test_a_compiler_that_never_ends(backend_referee, monkeypatch):
         while True:
             pass
 
-    monkeypatch.setattr(referee_module, "compile_module", forever)
-    monkeypatch.setattr(referee_module, "_COMPILE_SECONDS", 0.01)
+    monkeypatch.setattr(building, "compile_module", forever)
+    monkeypatch.setattr(building, "_COMPILE_SECONDS", 0.01)
     assert kinds(backend_referee.examine(MODULE, [Settings()])) == [
         (Kind.COMPILER_HANG, "compiler")
     ]
@@ -65,14 +66,14 @@ def test_an_undefined_run_reaches_no_other_oracle(referee):
 def test_unicorn_is_blamed_only_if_the_cpu_is_right(cpu_is_right, kind, monkeypatch):
     """Unicorn ignores the middle operand of `vxorps xmm0, xmm1, xmm1`, which is zero."""
 
-    def compile_by_hand(module, settings, observer):
+    def compile_by_hand(module, settings, *others):
         compiled = CodeObject()
         compiled.code += bytes.fromhex("c5f057c1 c3" if cpu_is_right else "c3")
         compiled.functions["f"] = 0
         compiled.data = compile_module(module, settings).data
         return compiled
 
-    monkeypatch.setattr(referee_module, "compile_module", compile_by_hand)
+    monkeypatch.setattr(building, "compile_module", compile_by_hand)
     module = parse("func f(x: f64, y: f64) -> f64 { return 0 }\nrun f(1, 2)")
     with Referee(["unicorn", "native"]) as machines:
         trial = machines.examine(module, [Settings()])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from backend.cfg.properties import Reg, Slot
-from backend.ir.types import Signature
+from backend.ir.types import CC, Signature
 from backend.runtime import layout
 from backend.ssa import values as ssa
 from backend.ssa.values import CallSite, Value
@@ -89,7 +89,11 @@ def _pass_arguments(
     site: CallSite = v.detail
     args = v.args[site.callee is None :]
     filled = _send(s, args, callee.params, lambda offset: slot_address(stack, offset))
-    if site.is_extern:
+    if site.is_extern or site.callee is None:
+        # Code from clang takes a _Bool to have been extended.
+        for arg, place in zip(args, callee.params, strict=True):
+            if arg.type is CC and place.reg is not None:
+                s.emit(f.MOVZX_RR[8], place.reg, place.reg)
         # A variadic C function needs the number of xmm registers that hold arguments.
         filled.append(s.integer(sum(reg in XMM for reg in filled), RAX))
     return s.put(R11, v.args[0]) if site.callee is None else site.callee, filled

@@ -7,7 +7,7 @@ from backend.ir.operators import OPS, Op
 from backend.ir.tree import Const, Expr, Stmt, Var
 from backend.ir.types import CC, I64, PTR, Type
 from fuzz.generate.choices import Choices
-from fuzz.generate.inputs import distinct_inputs
+from fuzz.generate.inputs import NO_ROOM, distinct_inputs
 from fuzz.generate.sweep.operators import computing_ops
 from fuzz.generate.values import interesting
 
@@ -51,6 +51,6 @@ def in_place(type: Type, choices: Choices, inputs: int) -> Module:
             store(op, cell(type), [little, load(cell(type, choices.below(16)))])
 
     main = Function("main", (serial, y), (), tuple(body))
-    arguments = distinct_inputs(choices, [I64, type], {type: [small, large]}, ("", 0), inputs)
+    arguments = distinct_inputs(choices, [I64, type], {type: [small, large]}, NO_ROOM, inputs)
     runs = tuple(Run(main.name, each) for each in arguments)
     return Module({"cells": Data("cells", len(contents), bytes(contents))}, {main.name: main}, runs)

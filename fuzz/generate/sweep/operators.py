@@ -11,7 +11,7 @@ from backend.ir.traverse import walk
 from backend.ir.tree import Const, Expr, Var
 from backend.ir.types import CC, FLOATS, I64, INTS, Type
 from fuzz.generate.choices import Choices
-from fuzz.generate.inputs import Arguments, distinct_inputs
+from fuzz.generate.inputs import NO_ROOM, Arguments, distinct_inputs
 from fuzz.generate.values import bit_range, interesting, near_midpoint, special
 
 _SCALARS = frozenset([*INTS, *FLOATS, CC])
@@ -154,7 +154,7 @@ def _returning(
         elif isinstance(node, Const):
             literals[node.type].append(node.bits)
     types = [param.type for param in params.values()]
-    drawn = distinct_inputs(choices, types, literals, ("", 0), inputs)
+    drawn = distinct_inputs(choices, types, literals, NO_ROOM, inputs)
     bindings = [dict(zip(params, args, strict=True)) for args in drawn]
     for serial, binding in enumerate(bindings):
         binding[_SERIAL.name] = serial

@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -168,3 +170,43 @@ def test_damaged_text_gives_a_module_or_a_located_error(seed, data):
         assert error.at.line >= 1
     else:
         assert shape(parse(format_module(module))) == shape(module)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", "\r"),
+        lambda text: unicodedata.normalize("NFD", text),
+        lambda text: text.replace("é", "e\u0301", 2),
+    ],
+)
+def test_text_is_read_as_a_file_is(save):
+    text = '; café\nfunc "é b"(été: i8, योग: i8) -> i8 {\n  return été\n}\nrun "é b"(1, 2)\n'
+    assert format_module(parse(save(text))) == format_module(parse(text))
+    assert parse(save(text)).runs
+
+
+def test_names_that_differ_only_in_their_escaped_accents_stay_apart():
+    module = parse('func "e\\u0301"() { }\nfunc é() { }')
+    assert list(parse(format_module(module)).functions) == ["e\u0301", "é"]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("return add(a, 1)", "add.i32"),
+        ("return i32.add(a, 1)", "add.i32"),
+        ("return ADD.I32(a, 1)", "add.i32"),
+        ("var b: bool", "cc"),
+        ("if True { }", "true"),
+    ],
+)
+def test_suggestions(text, meant):
+    with pytest.raises(IRError, match=f"did you mean '{meant}'"):
+        parse(f"func f(a: i32) -> i32 {{ {text} }}")
+
+
+def test_deep_brackets_are_refused_before_the_rest_is_read():
+    with pytest.raises(IRError, match="nested more than"):
+        parse("(" * 100_000 + ' "never closed')

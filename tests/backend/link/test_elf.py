@@ -70,3 +70,19 @@ def test_gdb_shows_a_backtrace_at_every_instruction(tmp_path, settings):
 def test_a_name_that_elf_cannot_hold_is_refused():
     with pytest.raises(IRError, match="cannot be an ELF symbol"):
         elf_object(parse(r'func "a\nb"() { }'), Settings(), name="x")
+
+
+@pytest.mark.parametrize("call", ["take(", "taker[&take]("])
+def test_c_gets_an_extended_bool_and_the_count_of_float_arguments(tmp_path, call):
+    module = parse(f"""
+    extern take(cc, f64) -> i32
+    sig taker(cc, f64) -> i32
+    func f(a: i64) -> i32 {{ return call {call}eq.i64(a, 0x1234), 3.5) }}""")
+    (tmp_path / "f.o").write_bytes(elf_object(module, Settings(), name="f"))
+    (tmp_path / "main.c").write_text("""
+    /* Gives all 32 bits of the bool, and al above them. */
+    __asm__(".globl take; take: movzbl %al, %eax; shll $16, %eax; addl %edi, %eax; ret");
+    int f(long);
+    int main(void) { return f(0x1234) != 0x10001; }""")
+    link(tmp_path, "main.c", "f.o", "-o", "program")
+    assert subprocess.run([tmp_path / "program"]).returncode == 0

@@ -4,9 +4,10 @@ import pytest
 
 from fuzz.blame.machine import find_wrong_step
 from fuzz.blame.passes import state_after
-from fuzz.blame.record import Recorder
-from fuzz.blame.snapshots import run_lifted
-from fuzz.referee import Trial, build_image
+from fuzz.blame.recorder import Recorder
+from fuzz.blame.replica import run_lifted
+from fuzz.building import build_image
+from fuzz.trial import Trial
 from tests.support import seeded_case
 
 

@@ -191,3 +191,23 @@ def test_views_of_part_of_a_graph(file):
     assert "return" not in loop
     assert trine("compile", file, "--emit=dot", "--blocks=b99").returncode == 2
     assert "live rdi" in trine("compile", file, "--emit=mir").stdout
+
+
+def test_check_says_the_same_on_any_number_of_cores(tmp_path):
+    for number in range(3):
+        text = f"; {'long ' * 12_000}\nfunc f() -> i8 {{ return {number} }}\nrun f() == 1"
+        (tmp_path / f"{number}.ir").write_text(text)
+    (tmp_path / "3.ir").write_text("fnuc")
+    one, two = (trine("check", "--json", "--oracles=unicorn", "-j", n, tmp_path) for n in (1, 2))
+    assert one.stdout == two.stdout and two.returncode == 2
+    assert json.loads(two.stdout)["failed"] == 2 and "3.ir:1:1" in two.stderr
+
+
+@pytest.mark.parametrize("name", ["main", "int", "memcpy", '"a\\"b */ </script>"'])
+def test_names_stay_text(tmp_path, name):
+    file, page = tmp_path / "f.ir", tmp_path / "f.html"
+    file.write_text(f"func {name}(a: i8) -> i32 {{ return sx.i32.i8(a) }}\nrun {name}(-1)")
+    assert trine("check", file).returncode == 0
+    with planted([load_bug("sign-extension")]) as broken:
+        assert trine("explain", file, "--html", page, command=broken).returncode == 1
+    assert page.read_text().count("</script>") == page.read_text().count("<script")

@@ -6,8 +6,8 @@ from hypothesis import given
 from backend.ir.checker import check_module
 from backend.ir.module import Traps
 from backend.ir.printer import format_module
-from fuzz.referee import Trial
 from fuzz.strategies import cases, programs, sample
+from fuzz.trial import Trial
 from oracles.interp.engine import Budget
 from tests.support import seeded_case
 

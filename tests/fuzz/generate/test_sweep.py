@@ -9,7 +9,7 @@ from fuzz.generate import sweep
 from fuzz.generate.choices import SeededChoices
 from fuzz.generate.sweep.operators import computing_ops
 from fuzz.generate.sweep.traps import Probe
-from fuzz.referee import Trial
+from fuzz.trial import Trial
 
 
 def test_a_lap_takes_every_tile_once():

@@ -14,7 +14,7 @@ from fuzz.case import Case, Failure, Kind, Symptom
 from fuzz.reduce.reducer import PASSES, Reducer, weight
 from fuzz.reduce.rename import renamed
 from fuzz.reduce.view import View
-from fuzz.referee import Trial
+from fuzz.trial import Trial
 from oracles.interp.engine import Budget
 from tests.support import seeded_case
 

@@ -16,7 +16,8 @@ FOLDING, SPILLING = Cause("backend", "apply_algebra", "fold"), Cause("backend", 
 
 def finding(ops):
     failure = Failure(Symptom(Kind.MISMATCH, "unicorn"), "is wrong")
-    return Finding(f"func f{ops}() {{ }}\n", Settings(), failure, Origin(), ops)
+    text = "\n".join([f"func f{ops}() {{", *["return"] * ops, "}"])
+    return Finding(text, Settings(), failure, Origin(), ops)
 
 
 def store_in(folder):
@@ -80,7 +81,7 @@ def test_merging_adds_counts_keeps_marks_and_can_be_repeated(tmp_path):
     ours, theirs = store_in(tmp_path / "ours"), store_in(tmp_path / "theirs")
     for store, ops, hits in (ours, 5, 3), (theirs, 2, 4):
         path, _ = store.file(finding(ops), FOLDING)
-        with store.changing(path) as (record,):
+        with store.changing(path) as record:
             record.hits[store.corpus.folder.name] = hits
         (store.corpus.folder / "seed.ir").write_text(f"; {ops}")
     theirs.mark(theirs.all()[0], is_known=True, note="ticket 7")

@@ -11,8 +11,9 @@ import docker
 import psutil
 import pytest
 
-from oracles.c.container import LABEL, Container
+from oracles.c.container import LABEL, Container, require_image
 from oracles.c.workplace import Command
+from oracles.errors import HarnessError
 from tests import images
 from tests.support import ROOT, started, trine, wait_until
 
@@ -112,3 +113,9 @@ def test_the_campaign_image_builds_and_runs_a_night(engine):
         for each in tag, base:
             with suppress(docker.errors.ImageNotFound):
                 engine.images.remove(each, force=True)
+
+
+def test_an_engine_behind_ssh_is_refused(monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", "ssh://localhost")
+    with pytest.raises(HarnessError, match="Unix socket or plain TCP"):
+        require_image("any")

@@ -6,7 +6,7 @@ import pytest
 from backend.ir.module import Returns, Traps
 from backend.ir.parser import parse
 from backend.runtime.layout import Frame
-from fuzz.referee import Trial
+from fuzz.trial import Trial
 from oracles.c.export import export_c
 from oracles.c.styles import VARIED
 from tests.support import seeded_case

@@ -5,7 +5,8 @@ import pytest
 from backend.ir.parser import parse
 from backend.ir.printer import format_module
 from fuzz.case import Kind
-from fuzz.referee import Referee, Trial
+from fuzz.referee import Referee
+from fuzz.trial import Trial
 from oracles.c.compiler import Compiler
 from oracles.c.export import export_c
 from oracles.c.styles import VARIED

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from backend.ir.parser import parse
-from fuzz.referee import Trial
+from fuzz.trial import Trial
 from oracles.c.compiler import Compiler
 from oracles.c.oracle import COracle
 from oracles.c.translate import standalone_c

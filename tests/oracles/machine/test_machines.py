@@ -8,7 +8,7 @@ from backend.ir.parser import parse
 from backend.settings import Settings
 from backend.x86.object import CodeObject
 from ci.assemble_driver import SOURCE, assembled_hex
-from fuzz.referee import Trial
+from fuzz.trial import Trial
 from oracles.machine.image import Image
 from oracles.machine.oracle import MachineOracle
 from oracles.outcome import Problem

@@ -58,8 +58,7 @@ def run_lifted(subject: Subject, functions: Mapping[str, Lifted]) -> Replica:
 def _with_lifted(subject: Subject, functions: Mapping[str, Lifted]) -> Module:
     module, labels = subject.module, subject.survey.labels
     added = [Data(layout.STATE, layout.STATE_BYTES), Data(layout.LABELS, len(labels) + 1)]
-    for name, type, bits, _ in module.constants.values():
-        added.append(Data(name, type.size, bits.to_bytes(type.size, "little")))
+    added += [constant.as_data() for constant in module.constants.values()]
 
     def argument(datum: Datum) -> Datum:
         if isinstance(datum, Address) and isinstance(datum.symbol, LabelName):
