@@ -6,7 +6,7 @@ a fixed register is not coalesced, but draws the choice of colour towards that r
 
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain, filterfalse
@@ -20,6 +20,9 @@ from backend.regalloc.problem import Event, Problem
 from backend.regalloc.spill import Spiller
 
 _Copy = tuple[Reg, Reg]
+
+# Each merge retries all the failed copies of its node, which in a long chain would be quadratic.
+_MAX_TRIES = 16
 
 
 def allocate(problem: Problem[Instruction]) -> None:
@@ -88,6 +91,7 @@ class _Coloring(Generic[Instruction]):
         self._to_try: list[tuple[float, _Copy]] = []
         #: The copies that failed their test, until a neighbour leaves.
         self._waiting: set[_Copy] = set()
+        self._failures: Counter[_Copy] = Counter()
         for copy, weight in graph.copies.items():
             self._partners[copy[0]].append((copy[1], weight))
             self._partners[copy[1]].append((copy[0], weight))
@@ -130,11 +134,14 @@ class _Coloring(Generic[Instruction]):
         return reg if reg < self._first_virtual else self._colors.get(self._find(reg), -1)
 
     def _find(self, reg: Reg) -> Reg:
-        root = reg
-        while root in self._merged_into:
-            root = self._merged_into[root]
-        if root != reg:
-            self._merged_into[reg] = root
+        root, merged_into = reg, self._merged_into
+        while root in merged_into:
+            root = merged_into[root]
+        # The whole path is shortened, or a long chain of copies would be walked from each link.
+        while reg != root:
+            following = merged_into[reg]
+            merged_into[reg] = root
+            reg = following
         return root
 
     def _is_in_graph(self, reg: Reg) -> bool:
@@ -196,7 +203,9 @@ class _Coloring(Generic[Instruction]):
         classes = self._problem.classes
         is_possible = a != b and b not in self._neighbours[a] and classes[a] == classes[b]
         if is_possible and not self._is_safe(a, b):
-            self._waiting.add(copy)
+            self._failures[copy] += 1
+            if self._failures[copy] < _MAX_TRIES:
+                self._waiting.add(copy)
             return
         self._close(copy)
         if is_possible:

@@ -1,7 +1,6 @@
 """Removal of block parameters that can take only one value."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import compress
 
 from backend.ssa.values import PARAM, SsaBlock, SsaFunction, Value, final_value
@@ -12,12 +11,11 @@ def remove_redundant_params(function: SsaFunction) -> bool:
     blocks = [block for block in function.graph.blocks[1:] if block.params]
     if not blocks:
         return False
-    incoming: dict[Value, Sequence[Value]] = {}
+    incoming: dict[Value, list[Value]] = {}
     dependents: dict[Value, list[Value]] = defaultdict(list)
     for block in blocks:
-        for column in zip(block.params, *[edge.args for edge in block.preds], strict=True):
-            param = column[0]
-            args = incoming[param] = column[1:]
+        for param, *args in zip(block.params, *[edge.args for edge in block.preds], strict=True):
+            incoming[param] = args
             for arg in args:
                 if arg.op is PARAM:
                     dependents[arg].append(param)
@@ -43,15 +41,16 @@ def remove_redundant_params(function: SsaFunction) -> bool:
     return True
 
 
-def _only_value(
-    param: Value, args: Sequence[Value], replacements: dict[Value, Value]
-) -> Value | None:
+def _only_value(param: Value, args: list[Value], replacements: dict[Value, Value]) -> Value | None:
+    """Repeats are dropped from `args`, since a wide join is asked again for each of them."""
     only = None
-    for arg in args:
+    while args:
+        arg = args.pop()
         if arg in replacements:
             arg = final_value(arg, replacements)
         if arg is not param and arg is not only:
             if only is not None:
+                args += arg, only
                 return None
             only = arg
     return only

@@ -68,3 +68,11 @@ def test_a_crowd_of_live_values(backend_referee):
     text = "\n".join(["func f(a: i64) -> i64 {", *made, *used, "return a }", "run f(7)"])
     trial = backend_referee.examine(parse(text), [Settings(allocator="coloring")])
     assert trial.failures == [] and Event.THINNED.value in trial.events
+
+
+def test_a_loop_with_more_invariants_than_are_hoisted(backend_referee):
+    step = "if ltu.i64(a, {0}) {{ a = divu.i64(xor.i64(a, {0}), mul.i64(b, {1})) }}"
+    body = [step.format(number << 40, number) for number in range(3, 123)]
+    head = "func f(a: i64, b: i64, n: i8) -> i64 {\nagain: n = sub.i8(n, 1)"
+    tail = "if gts.i8(n, 0) { goto again }\nreturn a }\nrun f(7, 1, 3)"
+    assert_passes(backend_referee, "\n".join([head, *body, tail]))

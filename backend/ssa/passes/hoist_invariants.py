@@ -1,5 +1,7 @@
 """Loop-invariant code motion."""
 
+from collections import Counter
+
 from backend.cfg.frequency import Frequencies
 from backend.cfg.loops import Loop, Loops
 from backend.ssa import values as ssa
@@ -9,6 +11,9 @@ from backend.ssa.values import SsaBlock, SsaFunction, Value
 
 # This keeps the pass linear in deep nests.
 _MAX_LEVELS = 4
+# A hoisted value is live in every block of its loop. More would be spilled anyway, and would make
+# allocation quadratic in the loop's size.
+_MAX_PER_LOOP = 100
 
 
 def hoist_invariants(function: SsaFunction) -> bool:
@@ -51,7 +56,7 @@ class _Hoister:
         self._preheaders = {loop: loop.entries()[0].source for loop in self._loops.all}
         self._home: dict[Value, SsaBlock] = {}
         self._held: dict[tuple[Value, SsaBlock], Value] = {}
-        self._changed = False
+        self._received: Counter[SsaBlock] = Counter()
 
     def run(self) -> bool:
         for block in self._function.graph.blocks:
@@ -59,7 +64,7 @@ class _Hoister:
             loop = self._loops.around(block)
             if loop is not None:
                 self._hoist_from(block, loop)
-        return self._changed
+        return bool(self._received)
 
     def _hoist_from(self, block: SsaBlock, loop: Loop[Value]) -> None:
         # Up to its first effect, a header runs whenever the loop is entered.
@@ -80,7 +85,10 @@ class _Hoister:
     def _put(self, insn: Value, preheader: SsaBlock) -> None:
         preheader.insns.insert(-1, insn)
         self._home[insn] = preheader
-        self._changed = True
+        self._received[preheader] += 1
+
+    def _has_room(self, preheader: SsaBlock) -> bool:
+        return self._received[preheader] < _MAX_PER_LOOP
 
     def _destination(
         self, insn: Value, block: SsaBlock, loop: Loop[Value], is_certain: bool
@@ -103,7 +111,8 @@ class _Hoister:
             if place is not None and not survives(place, self._writes[level]):
                 break
             preheader = self._preheaders[level]
-            if self._frequency[preheader.id] <= self._frequency[block.id]:
+            is_no_hotter = self._frequency[preheader.id] <= self._frequency[block.id]
+            if is_no_hotter and self._has_room(preheader):
                 best = preheader
             level = level.parent
         return best
@@ -118,11 +127,11 @@ class _Hoister:
             return
         for index, arg in enumerate(insn.args):
             if _is_costly(arg, insn):
-                if (arg, preheader) not in self._held:
+                if (arg, preheader) not in self._held and self._has_room(preheader):
                     held = self._function.new_value(ssa.HOLD, arg.type, [arg])
                     self._held[arg, preheader] = held
                     self._put(held, preheader)
-                insn.args[index] = self._held[arg, preheader]
+                insn.args[index] = self._held.get((arg, preheader), arg)
 
 
 def _is_costly(value: Value, user: Value) -> bool:
