@@ -1,7 +1,7 @@
 """How time and memory grow with ten times the input."""
 
 import resource
-import time
+import tracemalloc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -24,18 +24,20 @@ _SMALL, _LARGE = 5000, 50_000
 _MAX_SECONDS = 120
 
 
-def _compile_once(shape: str, size: int, allocator: str) -> tuple[float, float]:
-    """Seconds, and the peak of the process's megabytes."""
+def _cost(shape: str, size: int, allocator: str) -> tuple[float, float]:
+    """Seconds, and the most megabytes that compiling held at once."""
     resource.setrlimit(resource.RLIMIT_CPU, (_MAX_SECONDS, _MAX_SECONDS))
-    module = parse(GROWING[shape](size))
-    start = time.process_time()
-    compile_module(module, Settings(allocator=allocator))
-    return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    build = partial(compile_module, parse(GROWING[shape](size)), Settings(allocator=allocator))
+    seconds = fastest(build)
+    # The process's own peak would hide the small size under what Python and the parent hold.
+    tracemalloc.start()
+    build()
+    return seconds, tracemalloc.get_traced_memory()[1] / 2**20
 
 
 def _in_a_new_process(shape: str, size: int, allocator: str) -> tuple[float, float]:
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        result = pool.submit(_compile_once, shape, size, allocator)
+        result = pool.submit(_cost, shape, size, allocator)
         return (float("inf"), float("inf")) if result.exception() else result.result()
 
 
