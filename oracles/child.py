@@ -59,7 +59,9 @@ class Child:
         self.connection: Connection
         #: A pipe that is never written to, so that the child's read ends when we do.
         self._lifeline = -1
+        #: Both as of its last answer. The unit of memory depends on the system.
         self.cpu_seconds = 0.0
+        self.peak_memory = 0
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
@@ -88,7 +90,7 @@ class Child:
 
     def receive(self) -> Any:
         try:
-            answer, self.cpu_seconds = self.connection.recv()
+            answer, self.cpu_seconds, self.peak_memory = self.connection.recv()
         except (EOFError, OSError):
             status = self.close()
             cause = signal.strsignal(-status) if status < 0 else f"status {status}"
@@ -173,7 +175,8 @@ def _serve(connection: Connection, lifeline: int) -> None:
                 answer = HarnessError(str(error))
             except Exception:
                 answer = HarnessError(f"internal error in {module}:\n{traceback.format_exc()}")
-            connection.send((answer, cpu_seconds()))
+            peak_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            connection.send((answer, cpu_seconds(), peak_memory))
 
 
 if __name__ == "__main__":
