@@ -26,6 +26,8 @@ from fuzz.referee import Referee
 from fuzz.triage.filing import Filed
 from oracles.roster import Panel, default_oracles
 
+_MAX_SAMPLED = 150
+
 
 class Keeper:
     """Copies each draft before the campaign deletes it, and notes its bucket."""
@@ -46,18 +48,20 @@ class Keeper:
 
 
 def run_campaign(folder: str, seed: str, seconds: str) -> dict[str, list[str]]:
-    """For each bucket, its reproducer and then its findings."""
+    """For each bucket, its reproducer and then an even sample of its findings."""
     corpus, keeper = Corpus(Path(folder, "corpus")), Keeper(Path(folder))
     corpus.prepare()
     plan = Plan(int(seed), Panel(tuple(default_oracles())), None, DEFAULT_INPUTS)
     journal = Journal.begin(plan, Limits(cpu_seconds=float(seconds)))
     campaign = Campaign(journal, corpus, LocalPool(plan, 1), keeper)
     campaign.run()
+    keeper.say(f"{journal.tally.programs:,} programs")
     found = {}
     for bucket in campaign.buckets.all():
         paths = {member.path for member in bucket.members}
         drafts = [str(Path(folder, name)) for name, home in keeper.homes.items() if home in paths]
-        found[str(bucket.record.cause) + f" ({bucket.name[-6:]})"] = [str(bucket.path), *drafts]
+        sample = drafts[:: len(drafts) // _MAX_SAMPLED + 1]
+        found[str(bucket.record.cause) + f" ({bucket.name[-6:]})"] = [str(bucket.path), *sample]
     return found
 
 

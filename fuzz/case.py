@@ -36,6 +36,11 @@ class Kind(Enum):
         return self is not Kind.EMULATOR
 
     @property
+    def is_objection(self) -> bool:
+        """Whether only a static checker makes such a finding."""
+        return self in (Kind.INVARIANT, Kind.BAD_ENCODING)
+
+    @property
     def is_finding(self) -> bool:
         return self not in (Kind.UNDEFINED, Kind.INCONCLUSIVE, Kind.EXPECTATION)
 

@@ -101,7 +101,11 @@ class Referee:
         self.check_backends([(trial, settings)], only)
 
     def check_backends(
-        self, orders: Sequence[tuple[Trial, Settings]], only: str | None = None
+        self,
+        orders: Sequence[tuple[Trial, Settings]],
+        only: str | None = None,
+        *,
+        runs_misencoded: bool = True,
     ) -> None:
         """Compile, decode and run. `only` leaves out every machine that has another name.
 
@@ -114,6 +118,9 @@ class Referee:
         built = [_Built(trial, settings, image) for trial, settings, image in images if image]
         for each in built:
             self.read_listing(each.trial, each.image, each.settings, checks=self.checkers)
+        if not runs_misencoded:
+            # It is a finding already, and such code often hangs, which is slow to show.
+            built = [each for each in built if not each.trial.findings]
 
         answers: dict[str, list[_Answer | None]] = {}
         for name, machine in self.machines.items():

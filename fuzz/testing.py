@@ -8,7 +8,7 @@ import hypothesis
 
 from backend.ir.module import Module
 from backend.settings import Settings
-from fuzz.blame.diagnose import diagnose
+from fuzz.blame.diagnose import rough_cause
 from fuzz.case import Case, Origin
 from fuzz.corpus import format_finding
 from fuzz.finding import make_finding
@@ -61,6 +61,6 @@ def assert_agreement(
     case = Case(module, alarms[0].settings or Settings())
     reducer = Reducer(referee, case, alarms[0])
     smallest = reducer.run()
-    cause = diagnose(referee, smallest, reducer.failure, is_reduced=False).cause
+    cause = rough_cause(referee, smallest, reducer.failure)
     finding = make_finding(smallest, reducer.failure, Origin(), referee)
     raise AssertionError(f"the oracles disagree on:\n\n{format_finding(finding, str(cause))}")

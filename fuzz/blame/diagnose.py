@@ -4,6 +4,7 @@ from fuzz.blame import suspects
 from fuzz.blame.cause import BACKEND, Cause
 from fuzz.blame.constructs import constructs_of, needed_constructs
 from fuzz.blame.inquiry import Diagnosis, inquire
+from fuzz.blame.objections import cause_of_objection
 from fuzz.blame.vote import vote
 from fuzz.case import Case, Failure, Kind
 from fuzz.referee import Referee
@@ -25,8 +26,15 @@ def diagnose(referee: Referee, case: Case, failure: Failure, *, is_reduced: bool
     cause = diagnosis.cause
 
     def stage_of(neighbour: Case, failure: Failure) -> str:
-        return inquire(referee, neighbour, failure).cause.stage
+        objected = cause_of_objection(neighbour, failure)
+        return (objected or inquire(referee, neighbour, failure).cause).stage
 
     if is_reduced and cause.suspects:
         cause = cause._replace(suspects=suspects.narrow(referee, case, cause, stage_of))
     return diagnosis._replace(cause=cause, reason=reason + diagnosis.reason)
+
+
+def rough_cause(referee: Referee, case: Case, failure: Failure) -> Cause:
+    """That of a program which has not been reduced, by the quickest way."""
+    objected = cause_of_objection(case, failure)
+    return objected or diagnose(referee, case, failure, is_reduced=False).cause

@@ -15,6 +15,7 @@ from fuzz.blame.divergence import Divergence
 from fuzz.blame.effects import find_wrong_effect
 from fuzz.blame.lift import Place
 from fuzz.blame.machine import WrongStep, find_wrong_step, with_machine_code
+from fuzz.blame.objections import names_its_stage
 from fuzz.blame.passes import find_wrong_pass, state_after
 from fuzz.blame.recorder import Recorder, Snapshot
 from fuzz.blame.replica import run_lifted
@@ -22,7 +23,6 @@ from fuzz.building import build_image
 from fuzz.case import Case, Failure, Kind
 from fuzz.referee import Referee
 from fuzz.trial import Trial
-from oracles.checkers.decoding import MISALIGNED
 from oracles.checkers.forms import check_encodings, wrong_effects
 from oracles.errors import HarnessError
 from oracles.machine.image import Image
@@ -76,8 +76,8 @@ class _Inquiry:
 
     def run(self) -> Diagnosis:
         objection = next(iter(self._trial.findings), self._failure)
-        if objection.stage and objection.symptom.key != MISALIGNED:
-            return self._objected_to(objection)
+        if names_its_stage(objection):
+            return self._blaming(self._recorder.cause_of(objection))
         wrong = find_wrong_pass(self._trial.subject, self._recorder.snapshots, self._needs_pass)
         if wrong is not None:
             cause = Cause(BACKEND, wrong.after.stage, wrong.rule)
@@ -89,17 +89,6 @@ class _Inquiry:
             return Diagnosis(cause, "", divergence, wrong.before, wrong.after)
         assert self._image is not None
         return self._after_the_passes(self._image)
-
-    def _objected_to(self, failure: Failure) -> Diagnosis:
-        stage, rule = failure.stage, failure.symptom.key.removeprefix(f"{failure.stage}: ")
-        if stage == stages.ALLOCATION and failure.symptom.kind is Kind.INVARIANT:
-            if not self._recorder.assignment_is_right:
-                rule = f"the {self._recorder.allocator} allocator"
-            elif not self._recorder.slots_are_right:
-                rule = "spill slots"
-            else:
-                stage, rule = stages.COLLECTION, "the roots of a call"
-        return self._blaming(Cause(BACKEND, stage, rule))
 
     def _after_the_passes(self, image: Image) -> Diagnosis:
         step = self._wrong_step(image)

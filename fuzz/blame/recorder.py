@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from backend.cfg.graph import Graph, Instruction
-from backend.cfg.verify import BrokenInvariant
 from backend.cfg.views import format_graph
 from backend.ir.types import V256
-from backend.regalloc.liveness import compute_liveness
 from backend.ssa.values import SsaFunction, format_value
 from backend.x86.function import MachineFunction
 from backend.x86.insn import Flow, Insn, Label
@@ -16,8 +14,7 @@ from backend.x86.select import Piece, Selection
 from backend.x86.syntax import format_insn
 from fuzz import stages
 from fuzz.blame.lift import Lifted, Place, lift
-from oracles.checkers.allocation import AllocationChecker
-from oracles.checkers.stages import Checkers, StageFailed
+from fuzz.blame.objections import FineCheckers
 
 # While it is recorded, each instruction has a line of its own, above any real one. Every later
 # stage keeps an instruction's line, even where it makes the instruction anew.
@@ -66,15 +63,12 @@ class Tag(NamedTuple):
         return self.function, self.piece.value.id
 
 
-class Recorder(Checkers):
+class Recorder(FineCheckers):
     def __init__(self) -> None:
         self.snapshots: list[Snapshot] = []
         #: By the line that an instruction is given.
         self.tags: dict[int, Tag] = {}
         self.pieces: dict[Place, Piece] = {}
-        #: The allocator that ran last, and whether its own work was right.
-        self.allocator = ""
-        self.assignment_is_right = self.slots_are_right = True
 
     def after_pass(self, name: str, function: SsaFunction) -> None:
         rows = _rows(function.graph, lambda v: Row(format_value(v), v.id, v.line))
@@ -96,33 +90,13 @@ class Recorder(Checkers):
                 self.pieces[tag.place] = piece
         self._note(stages.SELECTION, selection.function)
 
-    def before_allocation(self, function: MachineFunction) -> None:
-        super().before_allocation(function)
-        # The allocation checker would see this too, and accuse the allocator.
-        undefined = compute_liveness(function.graph, PROPERTIES).live_in[function.graph.entry.id]
-        if any(reg >= PROPERTIES.first_virtual for reg in undefined):
-            raise StageFailed(stages.SELECTION, function.name, "a register is never written", "")
-        self._early = AllocationChecker(function)
-
-    def after_assignment(self, function: MachineFunction, allocator: str) -> None:
-        self.allocator = allocator
-        self.assignment_is_right = self._holds_without_collection()
-
     def after_allocation(self, function: MachineFunction) -> None:
         self._note(stages.ALLOCATION, function)
-        self.slots_are_right = self._holds_without_collection()
         super().after_allocation(function)
 
     def after_layout(self, function: MachineFunction) -> None:
         self._note(stages.LAYOUT, function)
         super().after_layout(function)
-
-    def _holds_without_collection(self) -> bool:
-        try:
-            self._early.check(collects=False)
-        except BrokenInvariant:
-            return False
-        return True
 
     def row_of(self, insn: Insn) -> Row:
         tag = self.tags.get(insn.line)

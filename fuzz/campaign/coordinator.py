@@ -200,7 +200,7 @@ class Campaign:
                     self._watcher.say(f"this finding could not be stored:\n{format_finding(each)}")
                 raise
             self.drafts[path] = finding
-            self._urgent.append(SortTask(path, format_finding(finding), finding.failure.symptom))
+            self._urgent.append(SortTask(path, format_finding(finding), finding.failure))
         self.journal.tally.add(checked.tally)
         self.schedule.finish(task, checked)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fuzz.blame.cause import Cause
-from fuzz.case import Finding, Symptom
+from fuzz.case import Failure, Finding
 from fuzz.corpus import digest_of
 from fuzz.triage.filing import Known
 from oracles.roster import Panel
@@ -85,7 +85,8 @@ class SortTask(NamedTuple):
 
     path: Path
     text: str
-    symptom: Symptom | None = None
+    #: How it failed, if this campaign found it.
+    seen: Failure | None = None
     known: Sequence[Known] = ()
 
 

@@ -73,8 +73,11 @@ def summary_lines(report: dict[str, Any]) -> Iterator[str]:
     if report["emulator_faults"]:
         yield f"{plural(len(report['emulator_faults']), 'fault')} of Unicorn's alone"
         yield from _list(report["emulator_faults"])
-    for problem in report["form_problems"] or ():
+    problems = report["form_problems"] or []
+    for problem in problems[:_MAX_LISTED]:
         yield f"instruction form {problem}"
+    if len(problems) > _MAX_LISTED:
+        yield f"... and {len(problems) - _MAX_LISTED} more instruction forms (--json has them all)"
 
 
 def _list(findings: list[dict[str, Any]]) -> Iterator[str]:

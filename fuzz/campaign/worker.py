@@ -20,7 +20,7 @@ from fuzz.campaign.plan import (
     Task,
 )
 from fuzz.campaign.supply import Supplied, supply
-from fuzz.case import Failure, Finding
+from fuzz.case import Failure, Finding, Symptom
 from fuzz.corpus import parse_entry
 from fuzz.extensions import define_operators
 from fuzz.finding import make_finding
@@ -45,11 +45,12 @@ _GENERATED_BUDGET = Budget(steps=5_000_000)
 def serve(plan: Plan) -> Iterator[Callable[[Task], object]]:
     def handle(task: Task) -> object:
         if isinstance(task, CheckTask):
-            return check(referee, plan, task)
+            return check(referee, plan, task, reported)
         if isinstance(task, AuditTask):
             return audit_forms(referee.machines.get(NATIVE), plan.seed)
         return _triage(referee, task)
 
+    reported: set[Symptom] = set()
     define_operators(plan.operators)
     with Referee(*plan.panel, checkers=plan.checkers) as referee:
         yield handle
@@ -64,7 +65,7 @@ def _triage(referee: Referee, task: SortTask | ReplayTask) -> object:
         entry = parse_entry(task.text, str(task.path))
         if isinstance(task, ReplayTask):
             return replay_finding(referee, entry, task.cause)
-        return sort_finding(referee, entry, task.known, task.symptom)
+        return sort_finding(referee, entry, task.known, task.seen)
     except IRError as error:
         raise HarnessError(str(error)) from None
 
@@ -83,8 +84,8 @@ def _interpret(plan: Plan, supplied: Supplied) -> Trial:
     return Trial(module, _GENERATED_BUDGET, profile=settings.profile, variant=variant)
 
 
-def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
-    """Stops after the group that has the first finding, so that is stored at once."""
+def check(referee: Referee, plan: Plan, task: CheckTask, reported: set[Symptom]) -> Checked:
+    """Stops after a group that has a symptom not yet `reported`, so that is stored at once."""
     deadline = time.monotonic() + task.seconds
     tally, reach = Tally(), Reach.nothing()
     tried: list[tuple[Supplied, Trial]] = []
@@ -95,7 +96,8 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
         left = left[len(group) :]
         trials = [_interpret(plan, each) for each in group]
         defined = [pair for pair in zip(group, trials, strict=True) if pair[1].is_defined]
-        referee.check_backends([(trial, each.case.settings) for each, trial in defined])
+        orders = [(trial, each.case.settings) for each, trial in defined]
+        referee.check_backends(orders, runs_misencoded=False)
         tally.discarded += len(group) - len(defined)
         tried += defined
         for supplied, trial in defined:
@@ -103,7 +105,7 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
             reach.counts.update(trial.events)
             if supplied.recipe is not None and supplied.recipe.size == plan.size:
                 reach.offer(trial.events, (trial.ops, supplied.number), supplied.recipe)
-            if trial.failures:
+            if not reported.issuperset(each.symptom for each in trial.failures):
                 found_at = cpu_seconds()
     referee.check_others([trial for _, trial in tried])
 
@@ -114,6 +116,7 @@ def check(referee: Referee, plan: Plan, task: CheckTask) -> Checked:
         tally.executions += len(case.module.runs)
         tally.checked_by.update(trial.outcomes.keys())
         tally.drivers[driver] += 1
+        reported.update(each.symptom for each in trial.failures)
         # The backend's failure must not hide an outside compiler's, nor one of those another's.
         firsts: dict[str | None, Failure] = {}
         for failure in trial.findings:

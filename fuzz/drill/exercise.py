@@ -28,10 +28,6 @@ class Result(NamedTuple):
     blamed: str = ""
 
 
-#: The kinds of finding that only a static checker makes.
-_STATIC = (Kind.INVARIANT.value, Kind.BAD_ENCODING.value)
-
-
 def drill(bug: Bug, folder: Path, seed: int, seconds: float, oracles: str) -> Result:
     """Each campaign starts from an empty corpus under `folder`, and shows its progress."""
 
@@ -39,7 +35,7 @@ def drill(bug: Bug, folder: Path, seed: int, seconds: float, oracles: str) -> Re
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         return trine.run("check", "--oracles", oracles, "--", path, **quiet).returncode
 
-    def hunt(*more: str) -> tuple[Result, str]:
+    def hunt(*more: str) -> tuple[Result, Kind | None]:
         folder.mkdir(parents=True, exist_ok=True)
         corpus = folder / Path(tempfile.mkdtemp(prefix=f"{bug.name}-", dir=folder)).name
         options = f"--json --jobs 1 --max-findings 1 --seed {seed} --cpu-time {seconds}".split()
@@ -52,15 +48,16 @@ def drill(bug: Bug, folder: Path, seed: int, seconds: float, oracles: str) -> Re
         report = json.loads(campaign.stdout)
         first = next(iter(report["findings"]), None)
         if not first or check(broken, first["path"]) != 1 or check(Trine(), first["path"]) != 0:
-            return Result(bug.name, found=False), ""
+            return Result(bug.name, found=False), None
         figures = report["cpu_seconds_to_first_finding"], first["reduce_seconds"], first["ops"]
         result = Result(bug.name, True, *figures, len(report["findings"]), first["path"])
-        return result._replace(blamed=first.get("cause", {}).get("stage", "")), first["kind"]
+        blamed = first.get("cause", {}).get("stage", "")
+        return result._replace(blamed=blamed), Kind(first["kind"])
 
     with planted([bug]) as broken:
         result, kind = hunt()
         # If a run showed the bug first, the checkers had no part in it.
-        by_execution = hunt("--no-checkers")[0] if kind in _STATIC else result
+        by_execution = hunt("--no-checkers")[0] if kind and kind.is_objection else result
     return result._replace(
         stage=bug.stage,
         found_by_execution=by_execution.found,

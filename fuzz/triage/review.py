@@ -7,7 +7,7 @@ from backend.ir.errors import IRError
 from backend.ir.traverse import count_ops
 from fuzz import corpus
 from fuzz.blame.cause import BACKEND, Cause
-from fuzz.blame.diagnose import diagnose
+from fuzz.blame.diagnose import diagnose, rough_cause
 from fuzz.case import Case, Failure, Origin
 from fuzz.corpus import Entry, NewerFormat
 from fuzz.finding import can_replay, make_finding, recurrence
@@ -40,7 +40,7 @@ def _is_another_bug(referee: Referee, old: Cause, case: Case, failure: Failure) 
     """Suspects are not compared, since they change whenever the backend's source is edited."""
     if old.party != BACKEND:
         return False
-    new = diagnose(referee, case, failure, is_reduced=False).cause
+    new = rough_cause(referee, case, failure)
     has_other_rule = not (old.suspects or new.suspects) and new.rule != old.rule
     return new.party == BACKEND and (new.stage != old.stage or has_other_rule)
 

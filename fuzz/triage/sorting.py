@@ -4,9 +4,10 @@ import time
 from collections.abc import Sequence
 
 from backend.ir.parser import parse
+from backend.settings import Settings
 from fuzz.blame.cause import Cause
-from fuzz.blame.diagnose import diagnose
-from fuzz.case import Case, Failure, Finding, Symptom
+from fuzz.blame.diagnose import diagnose, rough_cause
+from fuzz.case import Case, Failure, Finding
 from fuzz.corpus import Entry
 from fuzz.export import c_reproducer
 from fuzz.finding import make_finding, recurrence
@@ -18,17 +19,13 @@ from oracles.c.oracle import COracle
 
 
 def sort_finding(
-    referee: Referee, entry: Entry, known: Sequence[Known], symptom: Symptom | None = None
+    referee: Referee, entry: Entry, known: Sequence[Known], seen: Failure | None = None
 ) -> Sorted | None:
-    """None if the file no longer fails."""
+    """None if the file no longer fails. `seen` is how it failed just now, on its one run."""
     start = time.monotonic()
-    found = recurrence(referee, entry, symptom)
-    if found is None:
-        return None
-    case, failure = found
 
     def accounting(case: Case, failure: Failure) -> list[Known]:
-        rough = diagnose(referee, case, failure, is_reduced=False).cause if known else None
+        rough = rough_cause(referee, case, failure) if known else None
         return [each for each in known if rough and each.cause.accounts_for(rough)]
 
     def reduce(*, avoids_known: bool) -> tuple[Finding, Cause]:
@@ -40,8 +37,18 @@ def sort_finding(
         finding = make_finding(smallest, reducer.failure, entry.origin, referee)
         return finding, diagnose(referee, smallest, reducer.failure, is_reduced=True).cause
 
+    # A common bug fails most programs, and to count one a checker's word is enough.
+    if seen is not None and seen.symptom.kind.is_objection:
+        explained = accounting(Case(entry.module, entry.settings or Settings()), seen)
+        if _needs_no_reducing(explained):
+            return Sorted(explained[0].cause)
+
+    found = recurrence(referee, entry, seen and seen.symptom)
+    if found is None:
+        return None
+    case, failure = found
     explained = accounting(case, failure)
-    if explained and not any(each.is_due for each in explained):
+    if _needs_no_reducing(explained):
         return Sorted(explained[0].cause)
     finding, cause = reduce(avoids_known=False)
     if not explained and any(each.cause.is_same_bug(cause) for each in known):
@@ -53,3 +60,7 @@ def sort_finding(
     if not isinstance(accused, COracle):
         return Sorted(cause, finding, seconds)
     return Sorted(cause, finding, seconds, c_reproducer(accused, Trial(parse(finding.source))))
+
+
+def _needs_no_reducing(explained: Sequence[Known]) -> bool:
+    return bool(explained) and not any(each.is_due for each in explained)
