@@ -14,8 +14,8 @@ from fuzz.blame.cause import BACKEND, Cause
 from fuzz.blame.divergence import Divergence
 from fuzz.blame.effects import find_wrong_effect
 from fuzz.blame.lift import Place
-from fuzz.blame.machine import WrongStep, find_wrong_step, with_machine_code
-from fuzz.blame.objections import names_its_stage
+from fuzz.blame.machine import OVERWRITTEN, WrongStep, find_wrong_step, with_machine_code
+from fuzz.blame.objections import names_its_cause
 from fuzz.blame.passes import find_wrong_pass, state_after
 from fuzz.blame.recorder import Recorder, Snapshot
 from fuzz.blame.replica import run_lifted
@@ -23,6 +23,7 @@ from fuzz.building import build_image
 from fuzz.case import Case, Failure, Kind
 from fuzz.referee import Referee
 from fuzz.trial import Trial
+from oracles.checkers.decoding import MISALIGNED, find_misaligned
 from oracles.checkers.forms import check_encodings, wrong_effects
 from oracles.errors import HarnessError
 from oracles.machine.image import Image
@@ -76,8 +77,12 @@ class _Inquiry:
 
     def run(self) -> Diagnosis:
         objection = next(iter(self._trial.findings), self._failure)
-        if names_its_stage(objection):
+        if names_its_cause(objection):
             return self._blaming(self._recorder.cause_of(objection))
+        if self._image and objection.symptom.key == MISALIGNED:
+            insn = find_misaligned(self._image.compiled, self._image.addresses)
+            tag = insn and self._recorder.tags.get(insn.line)
+            return self._blaming(self._in_selection(tag.place if tag else None))
         wrong = find_wrong_pass(self._trial.subject, self._recorder.snapshots, self._needs_pass)
         if wrong is not None:
             cause = Cause(BACKEND, wrong.after.stage, wrong.rule)
@@ -92,7 +97,9 @@ class _Inquiry:
 
     def _after_the_passes(self, image: Image) -> Diagnosis:
         step = self._wrong_step(image)
-        cause = self._cause_after_selection(image, step) or self._in_selection(step)
+        cause = self._cause_after_selection(image, step) or self._in_selection(
+            step and step.culprit
+        )
         return self._blaming(cause, step and step.divergence)
 
     def _wrong_step(self, image: Image) -> WrongStep | None:
@@ -104,12 +111,12 @@ class _Inquiry:
         effect = find_wrong_effect(events, self._trial.references[0], actual)
         return effect and WrongStep(with_machine_code(effect, image, tags), effect.user.place)
 
-    def _in_selection(self, step: WrongStep | None) -> Cause:
+    def _in_selection(self, culprit: Place | None) -> Cause:
         place, rules = None, []
-        piece = step and self._recorder.pieces.get(step.culprit)
+        piece = culprit and self._recorder.pieces.get(culprit)
         # What crosses a call or an edge is the work of several values' instructions.
-        if step and piece and piece.value.op not in _AT_A_CALL:
-            place, rules = step.culprit, piece.rules
+        if piece and piece.value.op not in _AT_A_CALL:
+            place, rules = culprit, piece.rules
         rule = " with ".join(name.removeprefix("select ") for name in dict.fromkeys(rules))
         evaluated = suspects.evaluated(self._case, stages.SELECTION, place)
         return Cause(BACKEND, stages.SELECTION, rule, evaluated)
@@ -121,7 +128,8 @@ class _Inquiry:
             if f"pass {name}" in image.compiled.events and self._needs_pass(name):
                 return self._somewhere_in(name)
         if step and step.loss:
-            return Cause(BACKEND, stages.ALLOCATION, step.loss)
+            stage = stages.FRAME if step.loss == OVERWRITTEN else stages.ALLOCATION
+            return Cause(BACKEND, stage, step.loss)
         if self._failure.symptom.key in (STACK_ALIGNMENT, SAVED_REGISTER):
             return Cause(BACKEND, stages.FRAME, self._failure.symptom.key)
         if step and (problem := self._wrong_form(step.culprit)):

@@ -34,7 +34,7 @@ class Instruction(NamedTuple):
     opcode: str
     text: str
     line: int
-    #: Its arguments first, and then the values that those are computed from.
+    #: Its arguments first, then the values that those are computed from, then its edges' arguments.
     operands: tuple[Operand, ...]
     argument_count: int
 
@@ -75,14 +75,14 @@ class _Lifter:
             body.append(tree.Label(repr(block)))
             for insn in block.insns:
                 edges = block.succs if insn is block.insns[-1] else []
-                body += [self._probe(insn), *self._statements(insn, edges)]
+                body += [self._probe(insn, edges), *self._statements(insn, edges)]
         params = tuple(map(_variable, source.graph.entry.params))
         function = Function(
             source.name, params, source.signature.results, tuple(body), tuple(source.slots)
         )
         return Lifted(function, self._sigs, self._probes)
 
-    def _probe(self, insn: Value) -> Stmt:
+    def _probe(self, insn: Value, edges: Sequence[Edge[Value]]) -> Stmt:
         with_values = [arg for arg in insn.args if arg.type is not None]
         arguments = level = [] if _is_profiling(insn) else with_values
         below: dict[Value, None] = {}
@@ -91,7 +91,8 @@ class _Lifter:
                 arg for each in level[:_MAX_FOLDED] if isinstance(each.op, Op) for arg in each.args
             ]
             below |= dict.fromkeys(arg for arg in level if not arg.is_floating)
-        values = [*arguments, *below]
+        passed = [arg for edge in edges for arg in edge.args if not arg.is_floating]
+        values = [*arguments, *below, *dict.fromkeys(passed)]
         targets = [Var(f"seen {each.type}", each.result_type) for each in values]
         probe = tree.Assign(targets, [_expression(each) for each in values])
         operands = tuple(map(self._operand, values))

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from backend.ir.module import RUNTIME_PREFIX, Address, Datum
-from backend.ir.types import I64, V128, Type
+from backend.ir.types import I32, I64, PTR, REF, V128, Type
 from backend.runtime.layout import TRAP
 from backend.x86.insn import Flow, Insn
 from backend.x86.properties import PROPERTIES
-from backend.x86.registers import register_name
+from backend.x86.registers import XMM, register_name
 from backend.x86.syntax import format_insn
 from fuzz.blame.divergence import Divergence, may_be_equal, wrong_value
-from fuzz.blame.lift import Place
+from fuzz.blame.lift import Operand, Place
+from fuzz.blame.origins import Origins, written_by
 from fuzz.blame.recorder import Held, Tag
 from fuzz.blame.replica import Event
 from oracles.child import Child, ChildDied
@@ -21,6 +22,8 @@ from oracles.machine.tracer import MAX_STEPS, Step, TraceJob, Watch
 from oracles.outcome import PartlyFixed
 
 _MAX_SHOWN = 6
+#: The allocation has been checked, so it is a store that the allocator knows nothing of.
+OVERWRITTEN = "a spill slot is overwritten"
 
 
 class WrongStep(NamedTuple):
@@ -43,7 +46,7 @@ def find_wrong_step(
         if isinstance(item, Insn) and size
     }
     watches = {
-        address: Watch(tuple(PROPERTIES.uses(insn)), tuple(_written(insn)))
+        address: Watch(tuple(PROPERTIES.uses(insn)), tuple(written_by(insn)))
         for address, insn in listing.items()
     }
     try:
@@ -51,10 +54,6 @@ def find_wrong_step(
     except ChildDied:
         return None
     return _Walk(image, tags, events, listing).run(steps)
-
-
-def _written(insn: Insn) -> Sequence[int]:
-    return () if insn.form.flow is Flow.CALL else PROPERTIES.defs(insn)
 
 
 def with_machine_code(divergence: Divergence, image: Image, tags: Mapping[int, Tag]) -> Divergence:
@@ -93,21 +92,23 @@ class _Walk:
             if tag and tag.is_certain and insn.form.flow is not Flow.JUMP and not insn.form.is_move:
                 anchors[tag.place] = min(anchors.get(tag.place, insn.line), insn.line)
         self._anchors = set(anchors.values())
-        self._expected = [e for e in events if e.instruction.place in anchors]
-        #: The latest event of each piece, and the latest value written to each register.
+        self._anchored = set(anchors)
+        self._pieces = {tag.place: tag.piece for tag in tags.values()}
+        self._events = iter(events)
+        #: The latest event of each piece.
         self._current: dict[Place, Event] = {}
-        self._written: dict[int, int] = {}
-        #: For each register that a reload wrote last, what the spill had been given.
-        self._spilled: dict[object, int] = {}
+        #: What each value should be, if an event has shown it since it was last computed.
+        self._right: dict[Place, tuple[Operand, Datum]] = {}
+        self._origins = Origins()
 
     def run(self, steps: Sequence[Step]) -> WrongStep | None:
-        expected = iter(self._expected)
         last: tuple[Event, Insn] | None = None
         for step in steps:
             insn = self._listing[step.address]
             tag = self._tags.get(insn.line)
-            if tag and insn.line in self._anchors:
-                event = next(expected, None)
+            # A jump that layout adds has the line of the instruction before it.
+            if tag and insn.line in self._anchors and insn.form.flow is not Flow.JUMP:
+                event = self._advance()
                 if event is None or event.instruction.place != tag.place:
                     return last and _wrong_turn(*last, "sends the run the wrong way")
                 self._current[tag.place] = event
@@ -116,10 +117,10 @@ class _Walk:
                 if wrong := self._check_reads(event, insn, tag, step):
                     return wrong
                 last = (event, insn) if insn.form.flow is not Flow.JUMP else last
-            self._note_writes(insn, step)
+            self._origins.note(insn, tag.place if tag else None, step)
         if last is None or len(steps) >= MAX_STEPS:
             return None
-        is_early, final = next(expected, None) is not None, self._listing[steps[-1].address]
+        is_early, final = self._advance() is not None, self._listing[steps[-1].address]
         callee = final.operands[0] if final.form.flow is Flow.CALL else None
         if str(callee).startswith(RUNTIME_PREFIX) and not (is_early and callee == TRAP):
             wrong = _wrong_turn(last[0], final, "calls the run-time support, which goes wrong")
@@ -128,17 +129,16 @@ class _Walk:
             return _wrong_turn(last[0], final, "does not finish")
         return _wrong_turn(*last, "ends the run too early") if is_early else None
 
-    def _note_writes(self, insn: Insn, step: Step) -> None:
-        for reg, value in zip(_written(insn), step.written, strict=False):
-            self._written[reg] = value
-            self._spilled.pop(reg, None)
-        transfer = PROPERTIES.as_transfer(insn) or PROPERTIES.as_move(insn)
-        if transfer is not None:
-            destination, source = transfer
-            if not isinstance(destination, int):
-                self._spilled[destination] = step.read[0]
-            elif source in self._spilled:
-                self._spilled[destination] = self._spilled[source]
+    def _advance(self) -> Event | None:
+        """Pass the events up to the next that has an anchor, and return that."""
+        for event in self._events:
+            user = event.instruction
+            self._right.pop(user.place, None)
+            for operand, value in zip(user.operands, event.values, strict=False):
+                self._right[user.function, operand.id] = operand, value
+            if user.place in self._anchored:
+                return event
+        return None
 
     def _check_reads(self, event: Event, insn: Insn, tag: Tag, step: Step) -> WrongStep | None:
         user = event.instruction
@@ -157,22 +157,58 @@ class _Walk:
             divergence = wrong_value(
                 user, operand._replace(type=type), expected, bits & _mask(type)
             )
+            if type in (PTR, REF) and bits:
+                divergence = divergence._replace(actual=hex(bits))
             name = register_name(reg, max(min(type.bits, 64), 8))
             maker = "; ".join(self._code_of((tag.function, id))[-_MAX_SHOWN:])
             divergence = divergence._replace(machine=format_insn(insn), register=name, maker=maker)
-            loss = ""
-            if reg in self._written and self._holds(type, expected, self._written[reg]):
-                loss = "a call overwrites a live register"
-            elif reg in self._spilled and self._holds(type, expected, self._spilled[reg]):
-                loss = f"a spill loses part of {'an xmm' if reg >= 16 else 'a general'} register"
-            return WrongStep(divergence, (tag.function, id), loss)
+            place = tag.function, id
+            if loss := self._loss(reg, type, expected, bits):
+                return WrongStep(divergence, place, loss)
+            return WrongStep(divergence, self._first_wrong(place, reg, bits))
         return None
+
+    def _loss(self, reg: int, type: Type, expected: Datum, bits: int) -> str:
+        """How a value that was made right came to be wrong. Empty if it never was right."""
+        written, origin = self._origins.last_written.get(reg), self._origins.of.get(reg)
+        if written is not None and self._holds(type, expected, written):
+            return "a call overwrites a live register"
+        if not (origin and origin.was_spilled and self._holds(type, expected, origin.bits)):
+            return ""
+        if (origin.bits ^ bits) & I32.mask:
+            return OVERWRITTEN
+        return f"a spill loses part of {'an xmm' if reg in XMM else 'a general'} register"
+
+    def _first_wrong(self, place: Place, reg: int, bits: int) -> Place:
+        """Copies are not checked, so a wrong value may only be passing on an earlier one."""
+        origin = self._origins.of.get(reg)
+        if origin and origin.place and origin.bits == bits and self._is_wrong(origin.place, bits):
+            return origin.place
+        while (source := self._copied_by(place)) and self._is_wrong(source, bits):
+            place = source
+        return place
+
+    def _copied_by(self, place: Place) -> Place | None:
+        """The operand of a value whose code does nothing but copy it."""
+        piece = self._pieces.get(place)
+        if piece is None or len(piece.value.args) != 1:
+            return None
+        is_copy = all(isinstance(item, Insn) and item.form.is_move for item in piece.code)
+        return (place[0], piece.value.args[0].id) if is_copy else None
+
+    def _is_wrong(self, place: Place, bits: int) -> bool:
+        if place not in self._right:
+            return False
+        operand, expected = self._right[place]
+        return operand.type.bits <= V128.bits and not self._holds(operand.type, expected, bits)
 
     def _code_of(self, place: Place) -> list[str]:
         tagged = [(insn, self._tags.get(insn.line)) for insn in self._listing.values()]
         return [format_insn(insn) for insn, tag in tagged if tag and tag.place == place]
 
     def _holds(self, type: Type, expected: Datum, bits: int) -> bool:
+        if type is REF:
+            return layout.HEAP.start <= bits <= layout.HEAP.end if expected else bits == 0
         if isinstance(expected, Address):
             start = (
                 self._addresses.get(expected.symbol) if isinstance(expected.symbol, str) else None

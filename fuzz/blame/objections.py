@@ -56,8 +56,8 @@ class FineCheckers(Checkers):
         return Cause(BACKEND, stages.COLLECTION, "the roots of a call")
 
 
-def names_its_stage(failure: Failure) -> bool:
-    """A misaligned operand is seen in the code, but any stage may have made it so."""
+def names_its_cause(failure: Failure) -> bool:
+    """For a misaligned operand, the rule that made it is yet to be found."""
     return bool(failure.stage) and failure.symptom.key != MISALIGNED
 
 
@@ -67,7 +67,7 @@ def _is_about_allocation(failure: Failure) -> bool:
 
 def cause_of_objection(case: Case, failure: Failure) -> Cause | None:
     """What an inquiry would conclude, with no record of the stages. None if it takes one."""
-    if not (failure.symptom.kind.is_objection and names_its_stage(failure)):
+    if not (failure.symptom.kind.is_objection and names_its_cause(failure)):
         return None
     checkers = FineCheckers()
     if not _is_about_allocation(failure):

@@ -42,15 +42,19 @@ def check_encoding(
             if wrong is not None:
                 return wrong
             _sound_parts.add(part)
-    for _, _, item in compiled.listing:
-        if (
-            isinstance(item, Insn)
-            and _needs_alignment(item.form)
-            and not _is_aligned(item, addresses)
-        ):
-            message = f"`{format_insn(item)}` faults unless its operand is aligned to 16"
-            return Misencoding(MISALIGNED, message)
+    if insn := find_misaligned(compiled, addresses):
+        message = f"`{format_insn(insn)}` faults unless its operand is aligned to 16"
+        return Misencoding(MISALIGNED, message)
     return check_bytes(compiled, linked, base, addresses)
+
+
+def find_misaligned(compiled: CodeObject, addresses: Mapping[str, int]) -> Insn | None:
+    for _, _, item in compiled.listing:
+        if isinstance(item, Label) or not _needs_alignment(item.form):
+            continue
+        if not _is_aligned(item, addresses):
+            return item
+    return None
 
 
 def check_bytes(

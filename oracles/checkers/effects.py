@@ -16,6 +16,8 @@ from oracles.machine import layout
 from oracles.machine.oracle import MachineOracle
 
 _PAIRS = 6
+#: A condition can hold in three states of four, and both ways must be seen.
+_PAIRS_WITH_FLAGS = 32
 _MEMORY_BYTES = 32
 _ADDRESS = layout.DATA.end - _MEMORY_BYTES
 # The flags come from the word above the return address, and go back to it.
@@ -90,7 +92,7 @@ def _random_state(insn: Insn, random: Random) -> _State:
 
 def _states(insn: Insn, random: Random, memory: int) -> Iterator[_State]:
     reads, _ = _claims(insn)
-    for _ in range(_PAIRS):
+    for _ in range(_PAIRS_WITH_FLAGS if _FLAGS in reads else _PAIRS):
         first, second = _random_state(insn, random), _random_state(insn, random)
         first.values[_MEMORY] = second.values[_MEMORY] = memory
         for place, bits in reads.items():

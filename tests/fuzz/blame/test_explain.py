@@ -75,3 +75,36 @@ def test_a_wrong_store_of_a_constant(tmp_path):
     first = facts["first_difference"]
     assert (facts["rule"], first["line"], first["actual"]) == ("store", 3, "-1")
     assert first["instruction"].startswith("mov qword ptr")
+
+
+@pytest.mark.parametrize(
+    ("bug", "body", "rule"),
+    [
+        ("elided-extension", "return narrow.i16.i64(zx.i64.i8(mul.i8(1, x)))", "elided_extension"),
+        ("sign-extension", "var y: i16 = 0\nif c { y = sx.i16.i8(x) }\nreturn y", "extend"),
+    ],
+)
+def test_a_copy_is_not_blamed_for_what_it_passes_on(bug, body, rule, tmp_path):
+    text = f"func f(x: i8, c: cc) -> i16 {{\n{body}\n}}\nrun f(-1, true)"
+    assert explained(bug, text, tmp_path)["rule"] == rule
+
+
+def test_a_wrong_ref_is_seen_before_it_faults(tmp_path):
+    text = """func g(a: i8, b: i8, c: i8, d: i8, e: i8, f: i8, n: i64, r: ref) -> i64 {
+      return field.i64(r, 0)
+    }
+    func f() -> i64 { tailcall g(0, 0, 0, 0, 0, 0, 7, alloc.ref(0, 8)) }
+    run f()"""
+    first = explained("tail-argument-order", text, tmp_path)["first_difference"]
+    assert (first["expected"], first["actual"]) == ("anyref", "0x7")
+
+
+def test_a_misaligned_operand_is_blamed_on_its_own_rule_though_the_run_traps(tmp_path):
+    text = """data d: 8
+    func f(x: f32, n: i32) -> f32 {
+      var y: f32 = copysign.f32(x, load.f32(offset.ptr(&d, 4)))
+      checkbound.i32(n, 1)
+      return y
+    }
+    run f(1.0, 2)"""
+    assert explained("wide-float-load", text, tmp_path)["rule"].startswith("copy_sign")

@@ -82,3 +82,17 @@ def test_a_users_programs_seed_a_campaign(tmp_path):
     options = "--programs=1", "--oracles=unicorn", "--from", source, "--corpus", tmp_path / "corpus"
     report = json.loads(trine("plant", "sign-extension", "fuzz", "--json", *options).stdout)
     assert (report["drivers"], len(report["findings"])) == ({"given": 1}, 1)
+
+
+@pytest.mark.parametrize(
+    ("bug", "stage"), [("byte-register", "encoding"), ("slot-in-use", "allocation")]
+)
+def test_a_checkers_many_objections_are_counted_in_one_bucket(bug, stage, tmp_path):
+    options = ["--programs=100", "--seed=1", "--size=60", "--oracles=unicorn", "--jobs=1"]
+    report = json.loads(
+        trine("plant", bug, "fuzz", "--json", *options, "--corpus", tmp_path).stdout
+    )
+    (finding,) = report["findings"]
+    assert (report["programs"], finding["cause"]["stage"]) == (100, stage)
+    assert finding["hits"] > 10
+    assert not Corpus(tmp_path).drafts()
