@@ -1,6 +1,8 @@
 """SSA as a source function again, so that the interpreter can run the state after any pass."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cache
 from typing import NamedTuple
 
 from backend.cfg.graph import Edge
@@ -136,7 +138,7 @@ class _Lifter:
 
     def _result(self, insn: Value, args: list[Expr], at: Position) -> Expr:
         if isinstance(insn.op, Op):
-            return tree.Apply(insn.op, args, at)
+            return tree.Apply(_lenient(insn.op), args, at)
         if insn.op is ssa.RESULT:
             return _returned(insn.args[0], insn.detail, insn.result_type)
         if insn.op is ssa.DISTANCE:
@@ -172,6 +174,16 @@ class _Lifter:
             yield from ways[0]
         else:
             yield call
+
+
+@cache
+def _lenient(op: Op) -> Op:
+    """The expansion of a rounding copies a NaN's sign to a NaN, which a source may not do."""
+    if op.name != "copysign":
+        return op
+    twin = copy(op)
+    twin.reveals = None
+    return twin
 
 
 def _is_profiling(insn: Value) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from backend.ir.module import RUNTIME_PREFIX, Address, Datum
-from backend.ir.types import I32, I64, PTR, REF, V128, Type
+from backend.ir.types import I64, PTR, REF, V128, Type
 from backend.runtime.layout import TRAP
 from backend.x86.insn import Flow, Insn
 from backend.x86.properties import PROPERTIES
@@ -163,19 +163,19 @@ class _Walk:
             maker = "; ".join(self._code_of((tag.function, id))[-_MAX_SHOWN:])
             divergence = divergence._replace(machine=format_insn(insn), register=name, maker=maker)
             place = tag.function, id
-            if loss := self._loss(reg, type, expected, bits):
+            if loss := self._loss(reg, type, expected):
                 return WrongStep(divergence, place, loss)
             return WrongStep(divergence, self._first_wrong(place, reg, bits))
         return None
 
-    def _loss(self, reg: int, type: Type, expected: Datum, bits: int) -> str:
+    def _loss(self, reg: int, type: Type, expected: Datum) -> str:
         """How a value that was made right came to be wrong. Empty if it never was right."""
         written, origin = self._origins.last_written.get(reg), self._origins.of.get(reg)
         if written is not None and self._holds(type, expected, written):
             return "a call overwrites a live register"
-        if not (origin and origin.was_spilled and self._holds(type, expected, origin.bits)):
+        if not (origin and origin.spilled_bits and self._holds(type, expected, origin.bits)):
             return ""
-        if (origin.bits ^ bits) & I32.mask:
+        if origin.spilled_bits >= type.bits:
             return OVERWRITTEN
         return f"a spill loses part of {'an xmm' if reg in XMM else 'a general'} register"
 

@@ -13,11 +13,19 @@ class Origin(NamedTuple):
     #: None for what was there before any watched instruction, such as an argument.
     place: Place | None
     bits: int
-    was_spilled: bool = False
+    #: The fewest bits that a spill or a reload of it has moved, if there was one.
+    spilled_bits: int | None = None
 
 
 def written_by(insn: Insn) -> Sequence[int]:
     return () if insn.form.flow is Flow.CALL else PROPERTIES.defs(insn)
+
+
+def _moved_by(insn: Insn, origin: Origin) -> Origin:
+    if insn.form.memory_at is None:
+        return origin
+    width = insn.form.operands[insn.form.memory_at].bits
+    return origin._replace(spilled_bits=min(width, origin.spilled_bits or width))
 
 
 class Origins:
@@ -42,6 +50,5 @@ class Origins:
             if origin is None:
                 self.of.pop(destination, None)
             else:
-                is_spill = not isinstance(destination, int)
-                self.of[destination] = origin._replace(was_spilled=origin.was_spilled or is_spill)
+                self.of[destination] = _moved_by(insn, origin)
         self.last_written |= written

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from backend.ir.parser import parse
 from backend.settings import Settings
-from fuzz.blame.cause import Cause
 from fuzz.blame.diagnose import diagnose, rough_cause
-from fuzz.case import Case, Failure, Finding
+from fuzz.case import Case, Failure
 from fuzz.corpus import Entry
 from fuzz.export import c_reproducer
 from fuzz.finding import make_finding, recurrence
@@ -28,14 +27,12 @@ def sort_finding(
         rough = rough_cause(referee, case, failure) if known else None
         return [each for each in known if rough and each.cause.accounts_for(rough)]
 
-    def reduce(*, avoids_known: bool) -> tuple[Finding, Cause]:
+    def reduce(*, avoids_known: bool) -> tuple[Case, Failure]:
         def is_same_bug(case: Case, failure: Failure) -> bool:
             return not (avoids_known and accounting(case, failure))
 
         reducer = Reducer(referee, case, failure, is_same_bug=is_same_bug)
-        smallest = reducer.run()
-        finding = make_finding(smallest, reducer.failure, entry.origin, referee)
-        return finding, diagnose(referee, smallest, reducer.failure, is_reduced=True).cause
+        return reducer.run(), reducer.failure
 
     # A common bug fails most programs, and to count one a checker's word is enough.
     if seen is not None and seen.symptom.kind.is_objection:
@@ -50,12 +47,15 @@ def sort_finding(
     explained = accounting(case, failure)
     if _needs_no_reducing(explained):
         return Sorted(explained[0].cause)
-    finding, cause = reduce(avoids_known=False)
-    if not explained and any(each.cause.is_same_bug(cause) for each in known):
+    smallest = reduce(avoids_known=False)
+    cause = diagnose(referee, *smallest, is_reduced=True).cause
+    if not explained and accounting(*smallest):
         # A reduction can slip from a rare bug to a common one, and the rare one would be lost.
-        other, other_cause = reduce(avoids_known=True)
+        other = reduce(avoids_known=True)
+        other_cause = diagnose(referee, *other, is_reduced=True).cause
         if not other_cause.is_same_bug(cause):
-            finding, cause = other, other_cause
+            smallest, cause = other, other_cause
+    finding = make_finding(*smallest, entry.origin, referee)
     seconds, accused = time.monotonic() - start, referee.others.get(cause.party)
     if not isinstance(accused, COracle):
         return Sorted(cause, finding, seconds)
