@@ -38,6 +38,7 @@ _LISTED_WITH = {
     **dict.fromkeys((*_LATE_PASSES, stages.FRAME), stages.LAYOUT),
 }
 _AT_A_CALL = (ssa.CALL, ssa.TAIL_CALL, ssa.RETURN, ssa.ENTRY)
+_CROSSINGS = (*_AT_A_CALL, ssa.RESULT, ssa.JUMP, ssa.BRANCH, ssa.SWITCH)
 
 
 class Diagnosis(NamedTuple):
@@ -112,13 +113,15 @@ class _Inquiry:
         return effect and WrongStep(with_machine_code(effect, image, tags), effect.user.place)
 
     def _in_selection(self, culprit: Place | None) -> Cause:
-        place, rules = None, []
-        piece = culprit and self._recorder.pieces.get(culprit)
-        # What crosses a call or an edge is the work of several values' instructions.
-        if piece and piece.value.op not in _AT_A_CALL:
-            place, rules = culprit, piece.rules
+        pieces = self._recorder.pieces
+        places, rules = None, []
+        if culprit and culprit in pieces and pieces[culprit].value.op not in _AT_A_CALL:
+            places, rules = {culprit}, pieces[culprit].rules
+        elif culprit is not None:
+            # What crosses a call or an edge is the work of several values' instructions.
+            places = {place for place, piece in pieces.items() if piece.value.op in _CROSSINGS}
         rule = " with ".join(name.removeprefix("select ") for name in dict.fromkeys(rules))
-        evaluated = suspects.evaluated(self._case, stages.SELECTION, place)
+        evaluated = suspects.evaluated(self._case, stages.SELECTION, places)
         return Cause(BACKEND, stages.SELECTION, rule, evaluated)
 
     def _cause_after_selection(self, image: Image, step: WrongStep | None) -> Cause | None:

@@ -54,8 +54,8 @@ def _expression_at(code: CodeType, offset: int) -> str:
     return f"{code.co_qualname}: {(text[start:end] if line == end_line else text).strip()}"
 
 
-def evaluated(case: Case, stage: str, only: Place | None = None) -> frozenset[str]:
-    """The expressions that a pass evaluates; or selection, for one value or for all."""
+def evaluated(case: Case, stage: str, only: set[Place] | None = None) -> frozenset[str]:
+    """The expressions that a pass evaluates; or selection, for some values or for all."""
     seen: set[tuple[CodeType, int]] = set()
     outermost: FrameType | None = None
 
@@ -63,7 +63,7 @@ def evaluated(case: Case, stage: str, only: Place | None = None) -> frozenset[st
         if stage != SELECTION or frame.f_code is not RuleTable.apply.__code__:
             return frame.f_code.co_name == stage
         selector = frame.f_locals["s"]
-        return only in (None, (selector.source.name, selector.value.id))
+        return only is None or (selector.source.name, selector.value.id) in only
 
     def on_opcode(frame: FrameType, event: str, argument: Any) -> Any:
         nonlocal outermost

@@ -53,7 +53,10 @@ def sort_finding(
         # A reduction can slip from a rare bug to a common one, and the rare one would be lost.
         other = reduce(avoids_known=True)
         other_cause = diagnose(referee, *other, is_reduced=True).cause
-        if not other_cause.is_same_bug(cause):
+        if other_cause.is_same_bug(cause):
+            # So that the bucket accounts for the next such finding.
+            cause = cause.narrowed_by(other_cause)
+        else:
             smallest, cause = other, other_cause
     finding = make_finding(*smallest, entry.origin, referee)
     seconds, accused = time.monotonic() - start, referee.others.get(cause.party)
