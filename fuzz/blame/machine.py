@@ -1,6 +1,7 @@
 """Holding each register that the machine code reads against the SSA value that it should have."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from backend.ir.module import RUNTIME_PREFIX, Address, Datum
@@ -11,7 +12,7 @@ from backend.x86.properties import PROPERTIES
 from backend.x86.registers import XMM, register_name
 from backend.x86.syntax import format_insn
 from fuzz.blame.divergence import Divergence, may_be_equal, wrong_value
-from fuzz.blame.lift import Operand, Place
+from fuzz.blame.lift import Place
 from fuzz.blame.origins import Origins, written_by
 from fuzz.blame.recorder import Held, Tag
 from fuzz.blame.replica import Event
@@ -21,7 +22,7 @@ from oracles.machine.image import Image
 from oracles.machine.tracer import MAX_STEPS, Step, TraceJob, Watch
 from oracles.outcome import PartlyFixed
 
-_MAX_SHOWN = 6
+_MAX_SHOWN, _REMEMBERED = 6, 16
 #: The allocation has been checked, so it is a store that the allocator knows nothing of.
 OVERWRITTEN = "a spill slot is overwritten"
 
@@ -73,6 +74,16 @@ def with_machine_code(divergence: Divergence, image: Image, tags: Mapping[int, T
     return divergence._replace(machine=format_insn(own[0]), register=register)
 
 
+def _copies_of_each(tags: Iterable[Tag]) -> dict[Place, list[Place]]:
+    """For each value, those whose code does nothing but copy it."""
+    copies = defaultdict(list)
+    for (function, id), piece in {tag.place: tag.piece for tag in tags}.items():
+        is_copy = all(isinstance(item, Insn) and item.form.is_move for item in piece.code)
+        if is_copy and len(piece.value.args) == 1:
+            copies[function, piece.value.args[0].id].append((function, id))
+    return copies
+
+
 class _Walk:
     """Keeps the two runs in step by each piece's *anchor*: its first instruction that remains."""
 
@@ -93,12 +104,14 @@ class _Walk:
                 anchors[tag.place] = min(anchors.get(tag.place, insn.line), insn.line)
         self._anchors = set(anchors.values())
         self._anchored = set(anchors)
-        self._pieces = {tag.place: tag.piece for tag in tags.values()}
+        self._copies = _copies_of_each(tags.values())
         self._events = iter(events)
         #: The latest event of each piece.
         self._current: dict[Place, Event] = {}
-        #: What each value should be, if an event has shown it since it was last computed.
-        self._right: dict[Place, tuple[Operand, Datum]] = {}
+        #: What events have lately shown of each value. A loop's variable may hold an older turn's.
+        self._right: dict[Place, deque[tuple[Type, Datum]]] = defaultdict(
+            lambda: deque(maxlen=_REMEMBERED)
+        )
         self._origins = Origins()
 
     def run(self, steps: Sequence[Step]) -> WrongStep | None:
@@ -133,9 +146,8 @@ class _Walk:
         """Pass the events up to the next that has an anchor, and return that."""
         for event in self._events:
             user = event.instruction
-            self._right.pop(user.place, None)
             for operand, value in zip(user.operands, event.values, strict=False):
-                self._right[user.function, operand.id] = operand, value
+                self._right[user.function, operand.id].append((operand.type, value))
             if user.place in self._anchored:
                 return event
         return None
@@ -182,25 +194,16 @@ class _Walk:
     def _first_wrong(self, place: Place, reg: int, bits: int) -> Place:
         """Copies are not checked, so a wrong value may only be passing on an earlier one."""
         origin = self._origins.of.get(reg)
-        if origin and origin.place and origin.bits == bits and self._is_wrong(origin.place, bits):
-            return origin.place
-        while (source := self._copied_by(place)) and self._is_wrong(source, bits):
-            place = source
+        holders = [origin.place] if origin and origin.place and origin.bits == bits else []
+        for holder in holders:
+            if self._is_wrong(holder, bits):
+                return holder
+            holders += self._copies[holder]
         return place
 
-    def _copied_by(self, place: Place) -> Place | None:
-        """The operand of a value whose code does nothing but copy it."""
-        piece = self._pieces.get(place)
-        if piece is None or len(piece.value.args) != 1:
-            return None
-        is_copy = all(isinstance(item, Insn) and item.form.is_move for item in piece.code)
-        return (place[0], piece.value.args[0].id) if is_copy else None
-
     def _is_wrong(self, place: Place, bits: int) -> bool:
-        if place not in self._right:
-            return False
-        operand, expected = self._right[place]
-        return operand.type.bits <= V128.bits and not self._holds(operand.type, expected, bits)
+        shown = [(type, value) for type, value in self._right[place] if type.bits <= V128.bits]
+        return bool(shown) and not any(self._holds(*each, bits) for each in shown)
 
     def _code_of(self, place: Place) -> list[str]:
         tagged = [(insn, self._tags.get(insn.line)) for insn in self._listing.values()]

@@ -21,6 +21,7 @@ CHECK = "func f(x: i32) { checkbound.i32(and.i32(x, 7), 7) }\nrun f(7)"
 PLUS_ZERO = "func f(x: f64) -> f64 {\n  return neg.f64(add.f64(x, 0.0))\n}\nrun f(-0.0)"
 # Only the passes bring the constant to the place where selection gets it wrong.
 EXPOSED = "func f(x: i64) -> i64 { return add.i64(x, shl.i64(1, 31)) }\nrun f(0)"
+MAYBE = "var y: i16 = 0\nif c {{ y = {} }}\nreturn y"
 
 
 def explained(bug, text, folder):
@@ -81,7 +82,8 @@ def test_a_wrong_store_of_a_constant(tmp_path):
     ("bug", "body", "rule"),
     [
         ("elided-extension", "return narrow.i16.i64(zx.i64.i8(mul.i8(1, x)))", "elided_extension"),
-        ("sign-extension", "var y: i16 = 0\nif c { y = sx.i16.i8(x) }\nreturn y", "extend"),
+        ("elided-extension", MAYBE.format("zx.i16.i8(mul.i8(1, x))"), "elided_extension"),
+        ("sign-extension", MAYBE.format("sx.i16.i8(x)"), "extend"),
     ],
 )
 def test_a_copy_is_not_blamed_for_what_it_passes_on(bug, body, rule, tmp_path):
