@@ -175,7 +175,8 @@ class _Walk:
             maker = "; ".join(self._code_of((tag.function, id))[-_MAX_SHOWN:])
             divergence = divergence._replace(machine=format_insn(insn), register=name, maker=maker)
             place = tag.function, id
-            if loss := self._loss(reg, type, expected):
+            # The collector rewrites refs, wherever they are.
+            if type is not REF and (loss := self._loss(reg, type, expected)):
                 return WrongStep(divergence, place, loss)
             return WrongStep(divergence, self._first_wrong(place, reg, bits))
         return None
