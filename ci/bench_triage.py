@@ -79,7 +79,7 @@ def _in(trine: Trine, function: str, *args: str) -> object:
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, metavar="[BUG]...")
 @click.option("--seed", default=0, help="Also chooses five bugs, if none is named.")
-@click.option("--seconds", default=60, show_default=True, help="CPU time of the campaign.")
+@click.option("--seconds", default=120, show_default=True, help="CPU time of the campaign.")
 def main(names: tuple[str, ...], seed: int, seconds: int) -> None:
     bugs = [load_bug(name) for name in names or Random(seed).sample(bug_names(), 5)]
     click.echo(f"seed {seed}: {', '.join(bug.name for bug in bugs)}")
