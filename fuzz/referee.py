@@ -15,7 +15,7 @@ from fuzz.case import Failure, Kind, Symptom
 from fuzz.coverage import events_of
 from fuzz.trial import Trial
 from oracles.c.oracle import COracle
-from oracles.checkers.decoding import MISALIGNED, check_encoding
+from oracles.checkers.decoding import MISALIGNED, check_encoding, find_too_new
 from oracles.checkers.stages import Checkers
 from oracles.child import Child
 from oracles.errors import HarnessError
@@ -144,6 +144,11 @@ class Referee:
             symptom = Symptom(Kind.BAD_ENCODING, "capstone", wrong.part)
             stage = stages.SELECTION if wrong.part == MISALIGNED else stages.ENCODING
             trial.failures.append(Failure(symptom, wrong.message, None, settings, stage))
+        elif checks and (insn := find_too_new(image.compiled, settings)):
+            problem = f"{insn.form.mnemonic} is too new for the CPU"
+            symptom = Symptom(Kind.INVARIANT, "verifier", f"{stages.SELECTION}: {problem}")
+            message = f"{problem}: it needs {insn.form.cpu}, and this is for {settings.cpu}"
+            trial.failures.append(Failure(symptom, message, None, settings, stages.SELECTION))
 
     def check_others(self, trials: Sequence[Trial], only: str | None = None) -> None:
         for name, oracle in self.others.items():

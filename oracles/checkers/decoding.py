@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import capstone
 
 from backend.cfg.properties import Slot
+from backend.settings import CPUS, Settings
 from backend.x86.insn import Field, Form, Insn, Label, Mem, Operand
 from backend.x86.object import CodeObject
 from backend.x86.syntax import format_insn
@@ -46,6 +47,15 @@ def check_encoding(
         message = f"`{format_insn(insn)}` faults unless its operand is aligned to 16"
         return Misencoding(MISALIGNED, message)
     return check_bytes(compiled, linked, base, addresses)
+
+
+def find_too_new(compiled: CodeObject, settings: Settings) -> Insn | None:
+    """Both machines may have an instruction that the CPU which was asked for does not."""
+    lacking = {cpu for cpu in CPUS if not settings.has(cpu)}
+    for _, _, item in compiled.listing if lacking else ():
+        if isinstance(item, Insn) and item.form.cpu in lacking:
+            return item
+    return None
 
 
 def find_misaligned(compiled: CodeObject, addresses: Mapping[str, int]) -> Insn | None:

@@ -81,3 +81,15 @@ def test_unicorn_is_blamed_only_if_the_cpu_is_right(cpu_is_right, kind, monkeypa
     assert Replayed(Path("f.ir"), [module.runs[0].at], trial.failures).failed_runs == (
         not cpu_is_right
     )
+
+
+def test_an_instruction_that_the_chosen_cpu_lacks(backend_referee, monkeypatch):
+    def for_the_newest(module, settings, *others):
+        return compile_module(module, settings._replace(cpu="v3"), *others)
+
+    monkeypatch.setattr(building, "compile_module", for_the_newest)
+    module = parse("func f(a: i32) -> i32 { return popcnt.i32(a) }\nrun f(7)")
+    assert backend_referee.examine(module, [Settings(cpu="v2")]).failures == []
+    trial = backend_referee.examine(module, [Settings(cpu="baseline")])
+    assert kinds(trial) == [(Kind.INVARIANT, "verifier")]
+    assert "popcnt is too new" in trial.failures[0].message

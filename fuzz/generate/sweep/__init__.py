@@ -16,7 +16,7 @@ from backend.settings import CPUS, Settings
 from fuzz.case import Case
 from fuzz.generate.choices import Choices, SeededChoices
 from fuzz.generate.program import random_settings
-from fuzz.generate.sweep import memory, operators, signatures, switches, traps
+from fuzz.generate.sweep import aliases, memory, operators, signatures, switches, traps
 from fuzz.generate.values import notable
 
 _FOLDING_TILES = 4
@@ -49,6 +49,7 @@ def _tiers(defined: int) -> tuple[list[_Tile], list[_Tile]]:
         if type.bits >= 32:
             first += [_Tile(partial(operators.near_ties, type))] * 2
     first += [_Tile(partial(traps.at_their_edges, probes)) for probes in traps.groups()]
+    first += [_Tile(partial(aliases.around_stores, way)) for way in aliases.WAYS]
     first += [_Tile(partial(switches.of_span, span)) for span in switches.SPANS]
     first += [_Tile(partial(signatures.passing, *counts), level=0) for counts in signatures.COUNTS]
     for op in operators.computing_ops():

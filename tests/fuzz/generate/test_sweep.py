@@ -5,8 +5,11 @@ from backend.ir.module import Traps
 from backend.ir.operators import OPS
 from backend.ir.traverse import walk_module
 from backend.ir.tree import Apply
+from backend.settings import Settings
+from backend.ssa import alias
 from fuzz.generate import sweep
 from fuzz.generate.choices import SeededChoices
+from fuzz.generate.sweep import aliases
 from fuzz.generate.sweep.operators import computing_ops
 from fuzz.generate.sweep.traps import Probe
 from fuzz.trial import Trial
@@ -42,3 +45,16 @@ def test_every_tile_is_defined_and_every_operator_is_in_some_tile():
 )
 def test_the_edges_of_a_trap_are_found_from_the_meaning_alone(op, constants, edges):
     assert list(Probe(OPS[op], constants).edges()) == edges
+
+
+@pytest.mark.parametrize("part", ["root", "variable"])
+def test_the_alias_tiles_show_an_analysis_that_is_too_sure(part, backend_referee, monkeypatch):
+    right = alias.may_change
+
+    def too_sure(store, other):
+        return getattr(store, part) is getattr(other, part) and right(store, other)
+
+    modules = [aliases.around_stores(way, SeededChoices(way), 16) for way in aliases.WAYS]
+    assert not any(backend_referee.examine(each, [Settings()]).failures for each in modules)
+    monkeypatch.setattr(alias, "may_change", too_sure)
+    assert any(backend_referee.examine(each, [Settings()]).findings for each in modules)
